@@ -1,0 +1,1 @@
+"""The course's exercises: a folder each, with a declaration and starters."""

@@ -1,0 +1,150 @@
+"""Send Numba's launches to the virtual GPU, and explain the mistakes that stop one."""
+
+import ctypes
+import inspect
+import re
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numba.cuda import dispatcher, types
+from numba.cuda.core.errors import NumbaError
+from numba.cuda.cudadrv import devicearray
+from numba.cuda.cudadrv import driver as numba_driver
+from numba.cuda.errors import UnsupportedBytecodeError
+
+from offloadlab.calls import Launch, NamedArray, View
+from offloadlab.findings import Finding, Place
+from offloadlab.frontends import context
+from offloadlab.frontends.numba.compilation import LoadedKernel, around
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NOISE = re.compile(r"Failed in |During: |There are \d+ candidate|>>> $")
+
+
+def _bytes_of(value: Any) -> bytes:
+    if isinstance(value, ctypes._SimpleCData):
+        return bytes(value)
+    return (
+        int(value or 0).to_bytes(16, "little", signed=True)
+        if not isinstance(value, np.generic)
+        else value.tobytes()
+    )
+
+
+def _named_arrays(name: str, numba_type: Any, values: Iterator[Any]) -> Iterator[NamedArray]:
+    """Take one argument's parts from the flat list that Numba made of all of them."""
+    if isinstance(numba_type, types.Array):
+        _, _, _, itemsize, address, *rest = (int(next(values) or 0) for _ in range(5 + 2 * numba_type.ndim))
+        yield NamedArray(
+            name, View(address, tuple(rest[: numba_type.ndim]), tuple(rest[numba_type.ndim :]), itemsize)
+        )
+    elif isinstance(numba_type, types.BaseTuple):
+        for index, member in enumerate(numba_type):
+            yield from _named_arrays(f"{name}[{index}]", member, values)
+    else:
+        for _ in range(1 + isinstance(numba_type, types.Complex)):
+            next(values)
+
+
+def _launch(stream: Any, config: Any, kernel: LoadedKernel, *arguments: Any) -> None:
+    owner, values = kernel.owner, iter(arguments)
+    named = zip(
+        () if owner.extensions else inspect.signature(owner.py_func).parameters, owner.argtypes, strict=False
+    )
+    x, y, z, *block = map(int, (*config.grid, *config.block))
+    launch = Launch(
+        module=kernel.module,
+        kernel=kernel.name,
+        title=owner.py_func.__name__,
+        grid=(x, y, z),
+        block=(block[0], block[1], block[2]),
+        shared_bytes=int(config.shmem_size),
+        arrays=[array for name, numba_type in named for array in _named_arrays(name, numba_type, values)],
+        place=context.caller(),
+        cooperative=owner.cooperative,
+        comma_indexing=True,
+    )
+    context.driver().launch(launch, kernel.info.pack([_bytes_of(argument) for argument in arguments]))
+
+
+def _on_device(
+    value: Any, stream: Any = 0, copy: bool = True, user_explicit: bool = False
+) -> tuple[Any, bool]:
+    array, copied = devicearray.auto_device(value, stream, copy, user_explicit)
+    view = array._strided_memory_view_shim
+    return SimpleNamespace(**{name: getattr(view, name) for name in view.__slots__}, owner=array), copied
+
+
+def _stream(stream: Any) -> Any:
+    if stream and not isinstance(stream, numba_driver.Stream):
+        raise TypeError(f"Expected a Stream object or 0, got {type(stream).__name__}")
+    return stream or numba_driver.Stream(numba_driver.binding.CUstream(0))
+
+
+def _bind(original: Any, kernel: Any) -> None:
+    kernel._codelibrary.get_cufunc().kernel.owner = kernel
+    original(kernel)
+
+
+def _dimensions(original: Any, grid: Any, block: Any) -> Any:
+    try:
+        return original(grid, block)
+    except TypeError as error:
+        what, sizes = ("grid", grid) if "griddim" in str(error) else ("block", block)
+        message, advice = context.fractional_size(what, sizes)
+        raise context.explained(error, Finding("bad_launch", message, advice=advice)) from None
+
+
+def _unconfigured(original: Any, kernel: Any, *arguments: Any, **options: Any) -> None:
+    name = kernel.py_func.__name__
+    try:
+        original(kernel, *arguments, **options)
+    except ValueError as error:
+        advice = f"Say how many threads to run: `{name}[blocks, threads](...)`."
+        raise context.explained(
+            error, Finding("bad_launch", f"`{name}` is called with no grid.", advice=advice)
+        ) from None
+
+
+def _call(original: Any, kernel: Any, arguments: tuple[Any, ...], configuration: Any) -> None:
+    try:
+        original(kernel, arguments, configuration)
+    except TypeError as error:
+        if re.match("(not enough|too many) arguments", str(error)):
+            names = list(inspect.signature(kernel.py_func).parameters)
+            message = (
+                f"`{kernel.py_func.__name__}` takes {len(names)} arguments ({', '.join(names)}), and is"
+                f" given {len(arguments)}."
+            )
+            context.explained(error, Finding("bad_argument", message))
+        raise
+
+
+def _compile(original: Any, kernel: Any, signature: Any) -> Any:
+    try:
+        return original(kernel, signature)
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        text = _COLOUR.sub("", str(error))
+        places = [Place(file, int(line)) for file, line in re.findall(r"During: .* at (.*) \((\d+)\)", text)]
+        location = getattr(error, "loc", None)
+        if location is not None and location.line:
+            places.append(Place(location.filename, location.line))
+        summary = re.split(r"\n\s*(?:File \"|There are \d+ candidate)", text)[0]
+        summary = " ".join(line.strip() for line in summary.splitlines() if not _NOISE.search(line))
+        own = next((place for place in places if not context.is_library(place.file)), None)
+        message = f"Numba cannot compile this: {' '.join(summary.split())[:600]}"
+        context.explained(error, Finding("compile_error", message, own))
+        raise
+
+
+def connect() -> None:
+    dispatcher.launch, dispatcher.LaunchConfig = _launch, SimpleNamespace
+    devicearray._to_strided_memory_view = _on_device
+    numba_driver._to_core_stream = _stream
+    around(dispatcher._Kernel, "bind")(_bind)
+    around(dispatcher, "normalize_kernel_dimensions")(_dimensions)
+    around(dispatcher.CUDADispatcher, "__call__")(_unconfigured)
+    around(dispatcher.CUDADispatcher, "call")(_call)
+    around(dispatcher.CUDADispatcher, "compile")(_compile)

@@ -1,0 +1,79 @@
+"""The limits of the GPU that the virtual one stands for."""
+
+from dataclasses import dataclass
+
+WARP_SIZE = 32
+
+
+def _round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    compute_capability: tuple[int, int]
+    multiprocessors: int
+    warps_per_multiprocessor: int
+    blocks_per_multiprocessor: int
+    shared_per_multiprocessor: int
+    large_shared_per_block: int
+    shared_per_block: int = 48 * 1024
+    reserved_shared_per_block: int = 1024
+    registers_per_multiprocessor: int = 65536
+    threads_per_block: int = 1024
+    max_block: tuple[int, int, int] = (1024, 1024, 64)
+    max_grid: tuple[int, int, int] = (2**31 - 1, 65535, 65535)
+
+    @property
+    def architecture(self) -> str:
+        return "{}{}".format(*self.compute_capability)
+
+    def attributes(self) -> dict[str, int]:
+        """As the CUDA runtime names them."""
+        return {
+            "WarpSize": WARP_SIZE,
+            "MultiProcessorCount": self.multiprocessors,
+            "MaxThreadsPerBlock": self.threads_per_block,
+            "MaxThreadsPerMultiProcessor": self.warps_per_multiprocessor * WARP_SIZE,
+            "MaxBlocksPerMultiprocessor": self.blocks_per_multiprocessor,
+            "MaxSharedMemoryPerBlock": self.shared_per_block,
+            "MaxSharedMemoryPerBlockOptin": self.large_shared_per_block,
+            "MaxSharedMemoryPerMultiprocessor": self.shared_per_multiprocessor,
+            "MaxRegistersPerBlock": self.registers_per_multiprocessor,
+            "MaxRegistersPerMultiprocessor": self.registers_per_multiprocessor,
+            "ComputeCapabilityMajor": self.compute_capability[0],
+            "ComputeCapabilityMinor": self.compute_capability[1],
+            **{f"MaxBlockDim{axis}": size for axis, size in zip("XYZ", self.max_block, strict=True)},
+            **{f"MaxGridDim{axis}": size for axis, size in zip("XYZ", self.max_grid, strict=True)},
+            **dict.fromkeys(
+                ("CanMapHostMemory", "CooperativeLaunch", "ManagedMemory", "UnifiedAddressing"), 1
+            ),
+            **dict.fromkeys(("PciDomainId", "PciBusId", "PciDeviceId", "KernelExecTimeout"), 0),
+        }
+
+    def warps_for_registers(self, registers: int) -> int:
+        """Each of four schedulers has a quarter of the registers, given to warps 256 at a time."""
+        return self.registers_per_multiprocessor // 4 // _round_up(max(registers, 1) * WARP_SIZE, 256) * 4
+
+    def resident_blocks(self, threads: int, registers: int, shared_bytes: int) -> int:
+        """How many such blocks one multiprocessor holds."""
+        warps = min(self.warps_per_multiprocessor, self.warps_for_registers(registers))
+        shared = _round_up(shared_bytes + self.reserved_shared_per_block, 128)
+        by_warps = warps // -(-threads // WARP_SIZE)
+        return min(by_warps, self.shared_per_multiprocessor // shared, self.blocks_per_multiprocessor)
+
+    def occupancy(self, threads: int, registers: int, shared_bytes: int) -> float:
+        warps = self.resident_blocks(threads, registers, shared_bytes) * -(-threads // WARP_SIZE)
+        return warps / self.warps_per_multiprocessor
+
+
+H100 = Profile(
+    name="Virtual NVIDIA H100",
+    compute_capability=(9, 0),
+    multiprocessors=132,
+    warps_per_multiprocessor=64,
+    blocks_per_multiprocessor=32,
+    shared_per_multiprocessor=228 * 1024,
+    large_shared_per_block=227 * 1024,
+)

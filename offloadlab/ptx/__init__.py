@@ -1,0 +1,1 @@
+"""Parse PTX into a typed program with control flow and source lines."""

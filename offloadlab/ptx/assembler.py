@@ -1,0 +1,39 @@
+"""Ask NVIDIA's assembler what a kernel needs. It runs with no GPU."""
+
+import re
+from dataclasses import dataclass
+
+from cuda.bindings import nvjitlink
+
+from offloadlab.ptx.syntax import PtxError
+
+
+@dataclass(frozen=True)
+class Resources:
+    registers: int
+    spill_bytes: int
+    stack_bytes: int
+
+
+def assemble(texts: list[str], architecture: str, max_registers: int = 0) -> dict[str, Resources]:
+    """The resources of each kernel in the linked texts."""
+    options = [f"-arch={architecture}", "-Xptxas=-v", "-verbose", "-no-cache"]
+    options += [f"-maxrregcount={max_registers}"] * bool(max_registers)
+    linker = nvjitlink.create(len(options), options)
+    try:
+        for text in texts:
+            code = text.encode() + b"\0"
+            nvjitlink.add_data(linker, nvjitlink.InputType.PTX, code, len(code), "kernel")
+        nvjitlink.complete(linker)
+        log = bytearray(nvjitlink.get_info_log_size(linker))
+        nvjitlink.get_info_log(linker, log)
+    except nvjitlink.nvJitLinkError:
+        log = bytearray(nvjitlink.get_error_log_size(linker))
+        nvjitlink.get_error_log(linker, log)
+        raise PtxError(log.decode(errors="replace").strip("\0\n")) from None
+    finally:
+        nvjitlink.destroy(linker)
+    report = log.decode(errors="replace")
+    spills = dict(re.findall(r"properties for (\S+)\n.* (\d+) bytes spill stores", report))
+    linked = re.findall(r"properties for '(\S+)':\n.*used (\d+) registers.* (\d+) stack", report)
+    return {name: Resources(int(used), int(spills.get(name, 0)), int(stack)) for name, used, stack in linked}

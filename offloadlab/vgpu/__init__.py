@@ -1,0 +1,1 @@
+"""The virtual GPU. It knows no exercise and no front end."""

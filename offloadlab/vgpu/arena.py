@@ -1,0 +1,111 @@
+"""The memory of one resident block: its warps, registers, shared arrays and local arrays."""
+
+import ctypes
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from offloadlab.calls import Dim3
+from offloadlab.findings import unsupported
+from offloadlab.ptx.syntax import Variable, round_up
+from offloadlab.vgpu import specials
+from offloadlab.vgpu.core import layout
+from offloadlab.vgpu.core.layout import LANES, Block, Path, Region, Space, Warp
+from offloadlab.vgpu.lowering.program import Program
+from offloadlab.vgpu.lowering.rewriting import STACK
+from offloadlab.vgpu.memory import Bytes
+
+_MEETINGS_BYTES = 8 * LANES * LANES
+_PATHS_BYTES = LANES * ctypes.sizeof(Path)
+_LARGEST_ARENA = 1 << 30
+
+
+class ArenaPlan:
+    """Where everything lies within a block's arena. `regions` describes its arrays, by region index."""
+
+    def __init__(
+        self, program: Program, block: Dim3, dynamic_bytes: int, cell_bytes: Callable[[list[str]], int]
+    ) -> None:
+        self.program, self.block = program, block
+        self.threads = math.prod(block)
+        self.warp_count = -(-self.threads // LANES)
+        self.size = 0
+        self._reserve(ctypes.sizeof(Block))
+        self.warps = self._reserve(self.warp_count * ctypes.sizeof(Warp))
+        self.arrivals = self._reserve(8 * layout.BARRIER_COUNT)
+        self.work = self._reserve(self.warp_count * 8 * LANES)
+        self.registers = self._reserve(self.warp_count * program.register_bytes)
+        self.paths = self._reserve(self.warp_count * _PATHS_BYTES)
+        self.regions: dict[int, Region] = {}
+        self.variables: dict[int, Variable] = {}
+        self.addresses: dict[str, int] = {}
+        self._place_variables(dynamic_bytes, cell_bytes)
+        self.taints = self._reserve(self.warp_count * 2 * program.register_bytes)
+        self.meetings = self._reserve((self.warp_count + 1) * _MEETINGS_BYTES)
+        if self.size > _LARGEST_ARENA:
+            raise unsupported("this much local memory in one block")
+
+    def _reserve(self, nbytes: int) -> int:
+        offset, self.size = self.size, round_up(self.size + nbytes, 64)
+        return offset
+
+    def _place_variables(self, dynamic_bytes: int, cell_bytes: Callable[[list[str]], int]) -> None:
+        variables = list(self.program.variables.values())
+        dynamic = [each for each in variables if each.space == "shared" and not each.size]
+        aliases = [[each] for each in variables if each not in dynamic] + [dynamic] * bool(dynamic)
+        indexes = {"shared": iter(range(1, layout.FIRST_LOCAL_REGION))}
+        indexes["local"] = iter(range(layout.FIRST_LOCAL_REGION, layout.FIRST_GLOBAL_REGION))
+        for group in aliases:
+            variable, names = group[0], [each.name for each in group]
+            index = next(indexes[variable.space], None)
+            if index is None or variable.size >= 1 << layout.SMALL_WINDOW_BITS - 2:
+                raise unsupported(f"this many, or this large, {variable.space} arrays")
+            # A shared array keeps its real position within the banks, and so its real alignment.
+            start = (2 * index + 1 << layout.SMALL_WINDOW_BITS - 1) + self.program.shared_offsets.get(
+                names[0], 0
+            )
+            region = Region(start=start, size=variable.size, space=Space.LOCAL)
+            if variable.space == "shared":
+                region.space, region.size = Space.SHARED, variable.size or dynamic_bytes
+                region.cell_shift = cell_bytes(names).bit_length() - 1
+                shadow_bytes = 8 * ((region.size >> region.cell_shift) + 1)
+                region.writes, region.first, region.second = (self._reserve(shadow_bytes) for _ in range(3))
+            else:
+                region.thread_stride = round_up(variable.size, 16)
+            region.data = self._reserve(self._footprint(region))
+            self.regions[index], self.variables[index] = region, variable
+            self.addresses |= dict.fromkeys(names, start)
+        # Each block starts with its arrays unset. The stack is large and always written first.
+        self.marks_offset, self.marks_bytes = self.size, 0
+        for index in sorted(self.regions, key=lambda index: self.variables[index].name == STACK):
+            self.regions[index].marks = self._reserve(self._footprint(self.regions[index]))
+            if self.variables[index].name != STACK:
+                self.marks_bytes = self.size - self.marks_offset
+
+    def _footprint(self, region: Region) -> int:
+        return region.thread_stride * self.threads or region.size
+
+    def build(self) -> Bytes:
+        padded = np.zeros(self.size + 64, np.uint8)
+        arena = padded[-padded.ctypes.data % 64 :]
+        base, register_bytes = arena.ctypes.data, self.program.register_bytes
+        block = Block.from_address(base)
+        block.arena, block.warps, block.arrivals = base, base + self.warps, base + self.arrivals
+        block.met = base + self.meetings + self.warp_count * _MEETINGS_BYTES
+        for number, warp in enumerate((Warp * self.warp_count).from_address(block.warps)):
+            warp.first_thread = number * LANES
+            warp.registers = base + self.registers + number * register_bytes
+            warp.taints = base + self.taints + number * 2 * register_bytes
+            warp.paths = base + self.paths + number * _PATHS_BYTES
+            warp.met = base + self.meetings + number * _MEETINGS_BYTES
+            warp.work = base + self.work + number * 8 * LANES
+        words = arena[self.registers :][: self.warp_count * register_bytes].view(np.uint32)
+        threads = np.arange(self.warp_count * LANES, dtype=np.int64).reshape(-1, LANES)
+        for register, offset in self.program.pinned.items():
+            if specials.is_per_thread(name := register.name[1:]):
+                columns = slice(offset // 4, offset // 4 + LANES)
+                words.reshape(self.warp_count, -1)[:, columns] = specials.per_thread(
+                    name, threads, self.block
+                )
+        return arena

@@ -1,0 +1,110 @@
+"""Which earlier accesses a thread is sure to see: barriers, __syncwarp, and fences with atomics.
+
+One clock ticks at every such event, so "ordered" is mostly a comparison of a stamp with a floor.
+"""
+
+from offloadlab.vgpu.core.compiled import compiled
+from offloadlab.vgpu.core.layout import (
+    CLOCK_SHIFT,
+    LANES,
+    THREAD_MASK,
+    Block,
+    Int64s,
+    Machine,
+    Op,
+    Trait,
+    Warp,
+)
+
+DEVICE_SCOPE = int(Trait.DEVICE_SCOPE)
+
+
+@compiled
+def tick(m: Machine) -> int:
+    """Advance the clock. Every earlier stamp is below the floor returned."""
+    m.clock += 1
+    return m.clock << CLOCK_SHIFT
+
+
+@compiled
+def meet(m: Machine, met: Int64s, group: int) -> None:
+    """The members of the group synchronise, and each learns what the others had seen."""
+    tick(m)
+    for other in range(LANES):
+        latest = m.clock if group >> other & 1 else 0
+        for member in range(LANES):
+            if group >> member & 1:
+                latest = max(latest, met[member * LANES + other])
+        for member in range(LANES):
+            if group >> member & 1:
+                met[member * LANES + other] = latest
+
+
+@compiled
+def log_fence(m: Machine, block: Block, warp: Warp, op: Op, mask: int) -> None:
+    tick(m)
+    fence = m.fences[m.fence_count]
+    m.fence_count += 1
+    fence.clock, fence.block, fence.first_thread, fence.mask = m.clock, block.index, warp.first_thread, mask
+    fence.barrier_floor, fence.synced_floor = block.barrier_floor, warp.synced_floor
+    fence.device_scope, fence.published = op.traits & DEVICE_SCOPE, 0
+
+
+@compiled
+def publish(m: Machine, block: Block) -> None:
+    """An atomic write is how other threads can learn that the block's fences have happened."""
+    if block.unpublished < m.fence_count:
+        tick(m)
+        for index in range(block.unpublished, m.fence_count):
+            if m.fences[index].block == block.index:
+                m.fences[index].published = m.clock
+        block.unpublished = m.fence_count
+
+
+@compiled
+def block_of(m: Machine, stamp: int) -> int:
+    low, high = 0, m.turn_count
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if m.turns[middle].clock <= stamp >> CLOCK_SHIFT:
+            low = middle
+        else:
+            high = middle
+    return int(m.turns[low].block)
+
+
+@compiled
+def _was_released(m: Machine, block: Block, warp: Warp, stamp: int, owner: int) -> bool:
+    """Whether a fence covered the access, and was published before this warp's last atomic read."""
+    low, high = 0, m.fence_count
+    while low < high:
+        middle = (low + high) >> 1
+        if m.fences[middle].clock <= stamp >> CLOCK_SHIFT:
+            low = middle + 1
+        else:
+            high = middle
+    for index in range(low, m.fence_count):
+        fence = m.fences[index]
+        if fence.block == owner and (fence.device_scope or owner == block.index):
+            lane = (stamp & THREAD_MASK) - fence.first_thread
+            by_its_warp = 0 <= lane < LANES and (fence.mask >> lane & 1 != 0 or stamp < fence.synced_floor)
+            if by_its_warp or stamp < fence.barrier_floor:
+                return bool(0 < fence.published <= warp.horizon)
+    return False
+
+
+@compiled
+def is_ordered(m: Machine, block: Block, warp: Warp, thread: int, stamp: int) -> bool:
+    """Whether the access with this stamp, from this launch, is sure to come before the thread's next."""
+    owner = block.index if stamp >= m.turn_floor else block_of(m, stamp)
+    if owner == block.index:
+        other, clock = stamp & THREAD_MASK, stamp >> CLOCK_SHIFT
+        if other == thread or stamp < block.barrier_floor:
+            return True
+        if block.met[(thread >> 5) * LANES + (other >> 5)] > clock:
+            return True
+        if other >> 5 == thread >> 5 and (
+            stamp < warp.synced_floor or warp.met[(thread & 31) * LANES + (other & 31)] > clock
+        ):
+            return True
+    return _was_released(m, block, warp, stamp, owner)

@@ -1,0 +1,276 @@
+"""Explain the core's raw faults in a tutor's words, one finding for each cause."""
+
+import re
+from collections.abc import Callable
+
+from offloadlab.findings import Finding, Place
+from offloadlab.vgpu.core.layout import LANES, NONE, Fault, Problem, Space
+from offloadlab.vgpu.execution import Execution
+from offloadlab.vgpu.naming import Namer
+
+_VERBS = {"ld": "reads", "st": "writes", "atom": "atomically updates"}
+_RETURN = re.compile(r"\breturn\b\s*(;|#|$|None)|\bexit\b")
+
+
+def diagnose(execution: Execution) -> list[Finding]:
+    explainer = _Explainer(execution)
+    faults = execution.faults
+    # Reading before the write arrives also reads unset memory, and an overrun loads nonsense.
+    raced = {fault.region for fault in faults if fault.problem == Problem.RACE}
+    causes: list[tuple[Finding, set[Place | int]]] = []
+    for fault in faults:
+        if fault.problem == Problem.UNSET and fault.region in raced:
+            continue
+        finding = _EXPLANATIONS[Problem(fault.problem)](explainer, fault)
+        lines = {line for line in (finding.place, *finding.related) if line}
+        # Faults of one kind that share a line or an array are taken to share a cause.
+        subjects: set[Place | int] = {fault.region, *lines}
+        for earlier, known in causes:
+            if earlier.kind == finding.kind and known & subjects:
+                earlier.related += sorted(lines - known)
+                known |= subjects
+                break
+        else:
+            causes.append((finding, subjects))
+    return [finding for finding, _ in causes]
+
+
+class _Explainer:
+    def __init__(self, execution: Execution) -> None:
+        self.execution, self.kernel = execution, execution.kernel
+        self.names = Namer(execution)
+        in_python = execution.launch.comma_indexing
+        self.barrier = "`cuda.syncthreads()`" if in_python else "`__syncthreads()`"
+        self.warp_barrier = "`cuda.syncwarp()`" if in_python else "`__syncwarp()`"
+        self.atomic_add = "`cuda.atomic.add`" if in_python else "`atomicAdd`"
+
+    def _finding(self, kind: str, fault: Fault, message: str, advice: str) -> Finding:
+        place, other = self._place(fault.pc), self._place(fault.other_pc)
+        text = f"{self.names.thread(fault.block, fault.thread)} {message}."
+        related = [other] if other and other != place else []
+        return Finding(
+            kind, text[0].upper() + text[1:], place or self.execution.launch.place, advice, related=related
+        )
+
+    def _place(self, pc: int) -> Place | None:
+        return None if pc == NONE else self.kernel.places[pc]
+
+    def _other_line(self, fault: Fault) -> str:
+        place = self._place(fault.other_pc)
+        if place is None:
+            return "elsewhere"
+        return "on the same line" if place == self._place(fault.pc) else f"on line {place.line}"
+
+    def _other_thread(self, fault: Fault) -> str:
+        return self.names.thread(fault.other_block, fault.other_thread, beside_block=fault.block)
+
+    def _opcode(self, pc: int) -> str:
+        return self.kernel.program.instructions[pc].opcode
+
+    def _where(self, fault: Fault) -> tuple[int, int, int]:
+        return fault.region, fault.offset, int(self.execution.ops["width"][fault.pc])
+
+    def _access(self, fault: Fault) -> str:
+        return f"{_VERBS[self._opcode(fault.pc)]} {self.names.element(*self._where(fault))}"
+
+    def out_of_bounds(self, fault: Fault) -> Finding:
+        region, verb = self.execution.memory.regions[fault.region], _VERBS[self._opcode(fault.pc)]
+        variable = self.execution.plan.variables.get(fault.region)
+        if region.space == Space.GENERIC:
+            what = (
+                "an array that has been freed"
+                if region.start
+                else f"address {fault.offset:#x}, where no array is"
+            )
+            advice = (
+                "Check that the arguments are in the order that the kernel declares, and that its arrays"
+                " still exist."
+            )
+            return self._finding("out_of_bounds", fault, f"{verb} {what}", advice)
+        if region.space == Space.CONST and verb != "reads":
+            message, advice = (
+                f"{self._access(fault)}, which is constant",
+                "Kernels can only read constant memory.",
+            )
+            return self._finding("out_of_bounds", fault, message, advice)
+        advice = "Check the index arithmetic, and guard the access for the threads at the edges."
+        if variable and not variable.size:
+            advice = (
+                f"The launch gives {region.size:,} bytes of dynamic shared memory. That size is in bytes."
+            )
+        elif fault.offset >= 1 << 31:
+            advice = "An index this large is usually a negative one in unsigned arithmetic. " + advice
+        elif region.space == Space.GLOBAL:
+            advice = (
+                "A grid is made of whole blocks, so it often has more threads than there are elements."
+                " A GPU rarely notices, and silently damages whatever lies beyond. " + advice
+            )
+        message = f"{self._access(fault)}, but {self.names.extent(*self._where(fault))}"
+        return self._finding("out_of_bounds", fault, message, advice)
+
+    def misaligned(self, fault: Fault) -> Finding:
+        op = self.execution.ops[fault.pc]
+        size = op["width"] * op["elements"]
+        message = f"{self._access(fault)} as {size} bytes, from an address that is not a multiple of {size}"
+        advice = (
+            "A GPU aborts the kernel here. Use the wide type only from aligned positions, and narrow ones"
+            " elsewhere."
+        )
+        return self._finding("misaligned", fault, message, advice)
+
+    def race(self, fault: Fault) -> Finding:
+        mine, theirs = self._opcode(fault.pc), self._opcode(fault.other_pc)
+        same_line = self._place(fault.pc) == self._place(fault.other_pc)
+        gap = " with no barrier between"
+        advice = (
+            f"Threads run in no fixed order. Put {self.barrier} between the two, where every thread reaches"
+            " it."
+        )
+        if fault.block != fault.other_block:
+            gap = ", and nothing orders two blocks"
+            advice = (
+                f"{self.barrier} holds only one block. Give each element to one thread, use an atomic such as"
+                f" {self.atomic_add}, or finish this step and do the next in a second launch."
+            )
+        elif mine == theirs:
+            advice = (
+                "Either value may win. Give each element to one thread, or combine them with"
+                f" {self.atomic_add}."
+            )
+        elif same_line:
+            advice = (
+                f"If threads add to one element, use {self.atomic_add}: `+=` reads and then writes, and loses"
+                f" what happens between. If they work in steps, separate the steps with {self.barrier}."
+            )
+        elif theirs == "ld" and self._in_one_loop(fault):
+            advice = (
+                "A fast thread starts the next pass and overwrites what a slow one has yet to read."
+                f" A loop like this needs {self.barrier} after the reads too."
+            )
+        if (
+            fault.block == fault.other_block
+            and fault.thread // LANES == fault.other_thread // LANES
+            and mine != theirs
+        ):
+            advice += f" Even within a warp, threads need not run in lockstep without {self.warp_barrier}."
+        other = f"{self._other_thread(fault)} {_VERBS[theirs]} {self._other_line(fault)}"
+        return self._finding("race", fault, f"{self._access(fault)}, which {other}{gap}", advice)
+
+    def _in_one_loop(self, fault: Fault) -> bool:
+        """Whether the write stands above the read that it follows."""
+        write, read = self._place(fault.pc), self._place(fault.other_pc)
+        return bool(write and read and write < read)
+
+    def unset(self, fault: Fault) -> Finding:
+        use = (
+            ""
+            if self._other_line(fault) == "on the same line"
+            else f", and the value is used {self._other_line(fault)}"
+        )
+        if self._opcode(fault.pc) == "shfl":
+            message = f"shuffles a value from lane {fault.offset}, which takes no part in the shuffle{use}"
+            advice = (
+                "That value is undefined. Keep the whole warp in the shuffle, and give idle lanes a"
+                " neutral value."
+            )
+            return self._finding("bad_warp_mask", fault, message, advice)
+        region = self.execution.memory.regions[fault.region]
+        fault.offset %= region.thread_stride or 1 << 62
+        advice = {
+            Space.SHARED: f"Shared memory does not start as zeros. Set it, then call {self.barrier}.",
+            Space.LOCAL: "A local array starts with whatever was there, not zeros. Set it first.",
+        }.get(
+            Space(region.space),
+            "A new array holds whatever was there, not zeros. Write it before you read or add to it.",
+        )
+        return self._finding(
+            "uninitialised", fault, f"{self._access(fault)}, which nothing has set{use}", advice
+        )
+
+    def split_barrier(self, fault: Fault) -> Finding:
+        message = (
+            f"waits at this barrier while {self._other_thread(fault)} waits at another,"
+            f" {self._other_line(fault)}"
+        )
+        return self._finding("barrier_divergence", fault, message, self._barrier_advice())
+
+    def _barrier_advice(self) -> str:
+        return (
+            f"Every thread of a block must reach the same {self.barrier}, or a GPU may hang or go on too"
+            " soon."
+            " Keep the condition around the work, and move the barrier out of it."
+        )
+
+    def exit_before_barrier(self, fault: Fault) -> Finding:
+        other = self._other_thread(fault)
+        if self._skips_barrier(fault):
+            fault.other_pc = NONE
+            message = f"waits at this barrier, which {other} skips"
+            return self._finding("barrier_divergence", fault, message, self._barrier_advice())
+        fault.other_pc = NONE
+        advice = (
+            "NVIDIA GPUs count a thread that has returned as arrived, so this is correct here. OpenCL and"
+            " other GPUs do not: for portable code, keep every thread until the last barrier."
+        )
+        finding = self._finding(
+            "portability", fault, f"waits at a barrier after {other} has returned", advice
+        )
+        finding.severity = "hint"
+        return finding
+
+    def _skips_barrier(self, fault: Fault) -> bool:
+        """PTX looks the same whether a thread returns or branches around a barrier, so ask the source too."""
+        kernel = self.kernel
+        entry = kernel.program.entry
+        flow, sources = kernel.program.flows[entry], kernel.module.code.sources
+        outermost = [each.origin[-1] if each.origin else None for each in flow.instructions]
+        lines = [each for each in outermost if each and each.line and each.file in sources]
+        if not lines:
+            return False
+        text = sources[lines[0].file].text.splitlines()
+        body = text[min(each.line for each in lines) - 1 : max(each.line for each in lines)]
+        macros = [
+            line
+            for before, line in zip(["", *text], text, strict=False)
+            if "#define" in line or before.endswith("\\")
+        ]
+        if not any(_RETURN.search(line.partition("//")[0].strip()) for line in body + macros):
+            return True
+        waiting, left = fault.pc - entry, fault.other_pc - entry
+        if min(waiting, left) < 0:
+            return False
+        barrier, last_step = outermost[waiting], outermost[left]
+        went_past = flow.leads_to(waiting, left) and not flow.leads_to(left, waiting)
+        return went_past and bool(barrier and last_step and 0 < barrier.line < last_step.line)
+
+    def stuck_at_barrier(self, fault: Fault) -> Finding:
+        message = "waits for ever at this barrier, which too few threads reach"
+        return self._finding("deadlock", fault, message, self._barrier_advice())
+
+    def _mask_finding(self, fault: Fault, message: str) -> Finding:
+        advice = "The mask must name exactly the lanes that make this call, and each must give the same mask."
+        return self._finding(
+            "bad_warp_mask", fault, f"gives the mask {fault.offset:#010x}, {message}", advice
+        )
+
+    def outside_own_mask(self, fault: Fault) -> Finding:
+        return self._mask_finding(fault, f"which leaves out its own lane, {fault.thread % LANES}")
+
+    def unequal_masks(self, fault: Fault) -> Finding:
+        return self._mask_finding(fault, f"but {self._other_thread(fault)}, which it names, gives another")
+
+    def missing_lanes(self, fault: Fault) -> Finding:
+        return self._mask_finding(fault, f"but {self._other_thread(fault)}, which it names, never arrives")
+
+    def endless_wait(self, fault: Fault) -> Finding:
+        advice = (
+            "Every thread that could change it is waiting too, or cannot start until these finish."
+            " Check that locks are released, and that no block waits for more blocks than fit on the GPU"
+            " at once."
+        )
+        return self._finding("deadlock", fault, "waits in this loop for a value that never changes", advice)
+
+
+_EXPLANATIONS: dict[Problem, Callable[[_Explainer, Fault], Finding]] = {
+    problem: getattr(_Explainer, problem.name.lower()) for problem in Problem
+}

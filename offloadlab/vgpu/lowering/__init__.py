@@ -1,0 +1,1 @@
+"""Turn a parsed kernel into the table of operations that the core runs."""

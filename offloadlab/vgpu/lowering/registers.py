@@ -1,0 +1,50 @@
+"""Pack PTX's unlimited registers into few slots, so that a block's warps stay in the CPU's cache."""
+
+import heapq
+
+from offloadlab.ptx.flow import Flow
+from offloadlab.ptx.syntax import Register
+from offloadlab.vgpu.core.layout import SLOT_BYTES
+from offloadlab.vgpu.lowering.rewriting import CORE_REGISTERS, is_pinned
+
+
+class RegisterFile:
+    """Each function gets slots of its own, so a call clobbers nothing unless it recurs."""
+
+    def __init__(self) -> None:
+        self.pinned = dict(CORE_REGISTERS)
+        self.size = max(CORE_REGISTERS.values()) + SLOT_BYTES
+
+    def _new_slot(self, register: Register) -> int:
+        offset = self.size
+        self.size += SLOT_BYTES * (2 if register.bits == 64 else 1)
+        return offset
+
+    def allocate(self, flow: Flow) -> dict[Register, int]:
+        """A linear scan. Only registers of one width share a slot, so that each lane keeps its own bytes."""
+        offsets: dict[Register, int] = {}
+        in_use: dict[int, list[tuple[int, int]]] = {}
+        for register, (start, end) in sorted(_lifetimes(flow).items(), key=lambda item: item[1]):
+            if is_pinned(register):
+                if register not in self.pinned:
+                    self.pinned[register] = self._new_slot(register)
+                continue
+            slots = in_use.setdefault(register.bits, [])
+            offsets[register] = (
+                heapq.heappop(slots)[1] if slots and slots[0][0] < start else self._new_slot(register)
+            )
+            heapq.heappush(slots, (end, offsets[register]))
+        return offsets | self.pinned
+
+
+def _lifetimes(flow: Flow) -> dict[Register, tuple[int, int]]:
+    lifetimes: dict[Register, tuple[int, int]] = {}
+    for index, instruction in enumerate(flow.instructions):
+        for register in instruction.reads + instruction.writes:
+            lifetimes[register] = (lifetimes.get(register, (index,))[0], index)
+    for number, block in enumerate(flow.blocks):
+        for register in flow.live_in[number]:
+            ends = [flow.blocks[earlier][-1] for earlier in flow.predecessors[number]]
+            points = (*lifetimes[register], block[0], *ends)
+            lifetimes[register] = (min(points), max(points))
+    return lifetimes

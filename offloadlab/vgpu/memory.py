@@ -1,0 +1,151 @@
+"""Global memory: allocations, what has been set in them, and the race check's shadows."""
+
+import ctypes
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offloadlab.calls import NamedArray, View
+from offloadlab.findings import stop
+from offloadlab.vgpu.core.layout import (
+    FIRST_GLOBAL_REGION,
+    LARGE_WINDOW_BITS,
+    Mark,
+    Region,
+    Space,
+)
+
+Bytes = NDArray[np.uint8]
+# NaN as a float and -1 as an integer, so that unset memory never passes for a zero.
+POISON = 0xFF
+# A freed address stays invalid for this many more frees, so that a late use is caught.
+_QUARANTINE = 4096
+_SMALLEST_CHARGE = 512
+
+
+@dataclass(eq=False)
+class Allocation:
+    """`marks` is None once every byte is set. `label` names it when no kernel argument does."""
+
+    index: int
+    address: int
+    data: Bytes
+    marks: Bytes | None
+    label: NamedArray | None = None
+    shadows: list[NDArray[np.int64]] = field(default_factory=list)
+
+    def select(self, view: View, of: Bytes) -> Bytes:
+        """The view's part of the data or the marks, with an element's bytes along a last axis."""
+        shape, strides = (*view.shape, view.itemsize), (*view.strides, 1)
+        return np.ndarray(shape, np.uint8, of.data, view.address - self.address, strides)
+
+
+def region_index(address: int) -> int:
+    return FIRST_GLOBAL_REGION + (address >> LARGE_WINDOW_BITS)
+
+
+class Memory:
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.used = capacity, 0
+        self.regions = (Region * (2 * FIRST_GLOBAL_REGION))()
+        self.region_count = FIRST_GLOBAL_REGION + 1
+        self.allocations: dict[int, Allocation] = {}
+        self._freed: deque[int] = deque()
+
+    def allocate(self, nbytes: int, space: Space = Space.GLOBAL) -> Allocation:
+        if not 0 <= nbytes <= self.capacity - self.used - _SMALLEST_CHARGE:
+            raise stop(
+                "out_of_memory",
+                f"The program asks for {nbytes:,} bytes of device memory, and {self.capacity - self.used:,}"
+                f" of the virtual GPU's {self.capacity:,} are free.",
+                "Check the shape that you allocate, and that a loop does not keep every array it makes.",
+            )
+        return self.adopt(np.full(nbytes, POISON, np.uint8), np.zeros(nbytes, np.uint8), space)
+
+    def adopt(self, data: Bytes, marks: Bytes | None = None, space: Space = Space.GLOBAL) -> Allocation:
+        index = self._freed.popleft() if len(self._freed) > _QUARANTINE else self._new_region()
+        address = (2 * (index - FIRST_GLOBAL_REGION) + 1) << LARGE_WINDOW_BITS - 1
+        self.regions[index] = Region(start=address, size=data.size, space=space, data=data.ctypes.data)
+        self.used += max(data.size, _SMALLEST_CHARGE)
+        self.allocations[index] = Allocation(index, address, data, marks)
+        return self.allocations[index]
+
+    def _new_region(self) -> int:
+        if self.region_count == len(self.regions):
+            grown = (Region * (2 * self.region_count))()
+            ctypes.memmove(grown, self.regions, ctypes.sizeof(self.regions))
+            self.regions = grown
+        self.region_count += 1
+        return self.region_count - 1
+
+    def free(self, address: int) -> None:
+        if allocation := self.allocations.pop(region_index(address), None):
+            self.regions[allocation.index] = Region(start=allocation.address)
+            self.used -= max(allocation.data.size, _SMALLEST_CHARGE)
+            self._freed.append(allocation.index)
+
+    def holding(self, view: View) -> Allocation:
+        allocation, (low, high) = self.allocations.get(region_index(view.address)), view.extent
+        if allocation is None or low < allocation.address or high > allocation.address + allocation.data.size:
+            raise stop(
+                "bad_argument",
+                f"A copy of {view.nbytes:,} bytes reaches outside any device array.",
+                "Check its size, and that the array has not been freed.",
+            )
+        return allocation
+
+    def read(self, view: View) -> bytes:
+        if not view.nbytes:
+            return b""
+        allocation = self.holding(view)
+        return allocation.select(view, allocation.data).tobytes()
+
+    def write(self, view: View, data: bytes) -> None:
+        if not view.nbytes:
+            return
+        allocation, values = self.holding(view), np.frombuffer(data, np.uint8)
+        target = allocation.select(view, allocation.data)
+        if values.size == view.nbytes:
+            target[...] = values.reshape(target.shape)
+        else:
+            target.view(f"V{view.itemsize}")[...] = values.view(f"V{view.itemsize}")
+        if view.nbytes == allocation.data.size and 0 not in view.strides:
+            allocation.marks = None
+        elif allocation.marks is not None:
+            allocation.select(view, allocation.marks)[...] = Mark.SET
+
+    def copy(self, destination: int, source: int, nbytes: int) -> None:
+        into, out_of = View.of_bytes(destination, nbytes), View.of_bytes(source, nbytes)
+        unset = self.unset(out_of)
+        self.write(into, self.read(out_of))
+        if unset.any():
+            allocation = self.holding(into)
+            if allocation.marks is None:
+                allocation.marks = np.full_like(allocation.data, Mark.SET)
+            allocation.select(into, allocation.marks)[unset] = Mark.UNSET
+
+    def unset(self, view: View) -> NDArray[np.bool_]:
+        """Which of the view's elements nothing has written."""
+        allocation = self.holding(view) if view.nbytes else None
+        if allocation is None or allocation.marks is None:
+            return np.zeros(view.shape, bool)
+        return np.asarray((allocation.select(view, allocation.marks) != Mark.SET).all(axis=-1))
+
+    def prepare(self, index: int, launch: int, cell_bytes: int | None) -> None:
+        """Ready an array for a launch. `cell_bytes` is None if the launch cannot write to it."""
+        allocation, region = self.allocations[index], self.regions[index]
+        region.launch, region.has_strong_write, region.writes = launch, 0, 0
+        region.marks = 0 if allocation.marks is None else allocation.marks.ctypes.data
+        if cell_bytes and region.space == Space.GLOBAL:
+            region.cell_shift = cell_bytes.bit_length() - 1
+            cells = (allocation.data.size >> region.cell_shift) + 1
+            # Stamps from earlier launches are too old to race, so shadows are reused without clearing.
+            if not allocation.shadows or allocation.shadows[0].size < cells:
+                allocation.shadows = [np.zeros(cells, np.int64) for _ in range(3)]
+            region.writes, region.first, region.second = (each.ctypes.data for each in allocation.shadows)
+
+    def forget_accesses(self) -> None:
+        for allocation in self.allocations.values():
+            allocation.shadows = []

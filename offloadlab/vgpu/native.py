@@ -1,0 +1,84 @@
+"""Turn LLVM IR into machine code for this CPU, and keep it on disk between runs."""
+
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import llvmlite
+import llvmlite.binding as llvm
+import platformdirs
+
+_loading = threading.Lock()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("OFFLOADLAB_CACHE") or platformdirs.user_cache_dir("offloadlab"))
+
+
+@cache
+def target() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), opt=3, jit=True
+    )
+
+
+@cache
+def _engine() -> llvm.ExecutionEngine:
+    # The engine owns its target machine, so it cannot share the one that compiles.
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.__wrapped__())
+
+
+@cache
+def _fingerprint(sources: Path) -> bytes:
+    """Changes with anything that could change the code made from this folder's sources."""
+    host = (llvmlite.__version__, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+    files = [Path(__file__), *sorted(sources.glob("*.py"))]
+    return hashlib.sha256(repr(host).encode() + b"".join(file.read_bytes() for file in files)).digest()
+
+
+def _symbol(sources: Path, key: str) -> str:
+    return f"{sources.name}_{hashlib.sha256(_fingerprint(sources) + key.encode()).hexdigest()[:32]}"
+
+
+def is_cached(sources: Path, key: str) -> bool:
+    return _read(cache_folder() / _symbol(sources, key)) is not None
+
+
+def function_address(sources: Path, key: str, build: Callable[[str], llvm.ModuleRef]) -> int:
+    """The address of the function that `build(name)` defines, which is called only if no copy is kept."""
+    symbol = _symbol(sources, key)
+    with _loading:
+        if not _engine().get_function_address(symbol):
+            path = cache_folder() / symbol
+            code = _read(path)
+            if code is None:
+                code = target().emit_object(build(symbol))
+                _write(path, code)
+            _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+            _engine().finalize_object()
+        return int(_engine().get_function_address(symbol))
+
+
+def _read(path: Path) -> bytes | None:
+    """LLVM aborts the process on a damaged object, so each file starts with its own checksum."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    return None
+
+
+def _write(path: Path, code: bytes) -> None:
+    """A read-only home only costs the time to compile again."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(hashlib.sha256(code).digest() + code)
+        Path(file.name).replace(path)

@@ -1,0 +1,72 @@
+"""The launches that a GPU refuses, and what is legal but probably not meant."""
+
+import math
+
+from offloadlab.calls import Launch
+from offloadlab.findings import Finding, stop
+from offloadlab.trace import LaunchRecord
+from offloadlab.vgpu.modules import Kernel
+
+
+def check_launch(kernel: Kernel, launch: Launch) -> None:
+    if problem := _problem(kernel, launch):
+        raise stop("bad_launch", f"`{launch.title}` is launched with {problem[0]}.", problem[1], launch.place)
+
+
+def _problem(kernel: Kernel, launch: Launch) -> tuple[str, str] | None:
+    profile, info = kernel.module.profile, kernel.info
+    threads, blocks = math.prod(launch.block), math.prod(launch.grid)
+    if min(launch.grid) < 1:
+        return (
+            f"a grid of {launch.grid}, which has no blocks",
+            "Dividing rounds down, and gives 0 for a small array. Round up: `(n + threads - 1) // threads`.",
+        )
+    if min(launch.block) < 1:
+        return f"a block of {launch.block}, which has no threads", "Every dimension must be at least 1."
+    if threads > profile.threads_per_block:
+        advice = "Use a fixed block, such as 256 threads or 16 x 16, and as many blocks as the data needs."
+        swapped = " The grid comes first and the block second: are they swapped?"
+        return (
+            f"{threads:,} threads in a block, and the limit is {profile.threads_per_block:,}",
+            advice + swapped * (blocks <= profile.threads_per_block),
+        )
+    for what, sizes, limits in (
+        ("block", launch.block, profile.max_block),
+        ("grid", launch.grid, profile.max_grid),
+    ):
+        for axis, size, limit in zip("xyz", sizes, limits, strict=True):
+            if size > limit:
+                return (
+                    f"a {what} of {size:,} along {axis}, and the limit is {limit:,}",
+                    "Only x may be very long.",
+                )
+    if threads > info.max_threads:
+        return (
+            f"{threads:,} threads in a block, and it can have at most {info.max_threads:,}",
+            f"That limit comes from its launch bounds, or its {info.registers} registers per thread.",
+        )
+    shared = info.shared_bytes + launch.shared_bytes
+    limit = profile.large_shared_per_block if launch.large_shared else profile.shared_per_block
+    if launch.shared_bytes < 0 or shared > limit:
+        return (
+            f"{shared:,} bytes of shared memory in a block, and the limit is {limit:,}",
+            "Use a smaller tile.",
+        )
+    resident = profile.resident_blocks(threads, info.registers, shared) * profile.multiprocessors
+    if launch.cooperative and blocks > resident:
+        return f"{blocks:,} cooperating blocks, and only {resident:,} fit at once", "Use a grid-stride loop."
+    return None
+
+
+def hints(record: LaunchRecord) -> list[Finding]:
+    promoting = [
+        place
+        for place, counters in sorted(record.lines.items())
+        if "promotions_to_float64" in counters and "float64_operations" in counters
+    ]
+    message = "This line turns float32 values into float64 and computes with them."
+    advice = (
+        "The result is right, but most GPUs are 2 to 64 times slower at float64. If you did not mean it,"
+        " look for a literal such as `0.0`, and write `0.0f` in CUDA C++ or `float32(0)` in Numba."
+    )
+    return [Finding("precision", message, place, advice, "hint", promoting[1:]) for place in promoting[:1]]

@@ -1,0 +1,65 @@
+"""PTX's special registers, such as %tid.x and %nctaid.y."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offloadlab.calls import Dim3
+from offloadlab.vgpu.core import layout
+
+Threads = NDArray[np.int64]
+
+_PER_THREAD: dict[str, Callable[[Threads, Dim3], Threads]] = {
+    "%tid.x": lambda thread, block: thread % block[0],
+    "%tid.y": lambda thread, block: thread // block[0] % block[1],
+    "%tid.z": lambda thread, block: thread // (block[0] * block[1]),
+    "%laneid": lambda thread, _: thread % 32,
+    "%warpid": lambda thread, _: thread // 32,
+    "%lanemask_eq": lambda thread, _: 1 << thread % 32,
+    "%lanemask_lt": lambda thread, _: (1 << thread % 32) - 1,
+    "%lanemask_le": lambda thread, _: (2 << thread % 32) - 1,
+    "%lanemask_gt": lambda thread, _: -(2 << thread % 32),
+    "%lanemask_ge": lambda thread, _: -(1 << thread % 32),
+}
+
+# The core updates these as it runs. The clocks count instructions, not time.
+KEPT_BY_CORE = {
+    **{f"%ctaid.{axis}": layout.BLOCK_INDEX_UNIFORM + 8 * index for index, axis in enumerate("xyz")},
+    **dict.fromkeys(("%clock", "%clock64", "%globaltimer"), layout.CLOCK_UNIFORM),
+    "%smid": layout.MULTIPROCESSOR_UNIFORM,
+}
+
+
+def per_launch(
+    grid: Dim3, block: Dim3, dynamic_shared: int, multiprocessors: int, workspace: int
+) -> dict[str, int]:
+    """`workspace` is where cooperative groups keep their grid-wide barrier, or 0."""
+    return {
+        **{f"%nctaid.{axis}": size for axis, size in zip("xyz", grid, strict=True)},
+        **{f"%ntid.{axis}": size for axis, size in zip("xyz", block, strict=True)},
+        "%dynamic_smem_size": dynamic_shared,
+        "%nsmid": multiprocessors,
+        "%nwarpid": 64,
+        "%envreg1": workspace >> 32,
+        "%envreg2": workspace & 0xFFFFFFFF,
+    }
+
+
+_KNOWN = {*_PER_THREAD, *KEPT_BY_CORE, *per_launch((1, 1, 1), (1, 1, 1), 0, 0, 0)}
+
+
+def is_known_special(name: str) -> bool:
+    return name in _KNOWN
+
+
+def is_per_thread(name: str) -> bool:
+    return name in _PER_THREAD
+
+
+def per_thread(name: str, threads: Threads, block: Dim3) -> Threads:
+    return _PER_THREAD[name](threads, block)
+
+
+def coordinates(index: int, shape: Dim3) -> Dim3:
+    return index % shape[0], index // shape[0] % shape[1], index // (shape[0] * shape[1])
