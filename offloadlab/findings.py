@@ -37,17 +37,6 @@ class Finding:
             "related": [{"file": place.file, "line": place.line} for place in self.related],
         }
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Finding":
-        return cls(
-            kind=str(data["kind"]),
-            message=str(data["message"]),
-            place=Place(str(data["file"]), int(data["line"])) if data["line"] else None,
-            advice=str(data["advice"]),
-            severity=data["severity"],
-            related=[Place(str(place["file"]), int(place["line"])) for place in data["related"]],
-        )
-
 
 class FindingError(Exception):
     """Stops a program with a finding, which is shown in place of a traceback."""

@@ -66,6 +66,9 @@ class Trace:
     def total(self, counter: str) -> int:
         return sum(launch.counters[counter] for launch in self.launches)
 
+    def totals(self) -> Counter[str]:
+        return sum((Counter(launch.counters) for launch in self.launches), Counter())
+
     def by_line(self) -> dict[Place, Counter[str]]:
         lines: dict[Place, Counter[str]] = {}
         for launch in self.launches:

@@ -6,6 +6,7 @@ After `install`, importing CuPy or Numba's CUDA target in this process leads to 
 import importlib
 import importlib.abc
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -44,6 +45,9 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ == _NUMBA_TARGET and self.numba_loader:
+            # Numba's own simulator compiles nothing, and the virtual GPU takes its place.
+            if os.environ.pop("NUMBA_ENABLE_CUDASIM", None):
+                importlib.import_module("numba.core.config").reload_config()
             self.numba_loader.exec_module(module)
             _connect_numba()
         else:

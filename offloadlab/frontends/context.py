@@ -85,7 +85,7 @@ def finding_for(error: BaseException) -> Finding:
         where = Place(error.filename, error.lineno) if error.filename and error.lineno else place
         return Finding("compile_error", f"Python cannot read this: {error.msg}.", where)
     if isinstance(error, MemoryError):
-        return Finding("out_of_memory", "The program asks for more host memory than there is.", place)
+        return Finding("out_of_memory", "The program asks for more memory than there is.", place)
     summary = "".join(traceback.format_exception_only(error)).strip()
     return Finding("crash", f"The program stops with {summary[:2000]}", place)
 

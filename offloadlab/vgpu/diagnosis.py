@@ -142,7 +142,7 @@ class _Explainer:
                 f"If threads add to one element, use {self.atomic_add}: `+=` reads and then writes, and loses"
                 f" what happens between. If they work in steps, separate the steps with {self.barrier}."
             )
-        elif theirs == "ld" and self._in_one_loop(fault):
+        elif theirs == "ld" and self._overwrites_on_next_pass(fault):
             advice = (
                 "A fast thread starts the next pass and overwrites what a slow one has yet to read."
                 f" A loop like this needs {self.barrier} after the reads too."
@@ -156,10 +156,12 @@ class _Explainer:
         other = f"{self._other_thread(fault)} {_VERBS[theirs]} {self._other_line(fault)}"
         return self._finding("race", fault, f"{self._access(fault)}, which {other}{gap}", advice)
 
-    def _in_one_loop(self, fault: Fault) -> bool:
-        """Whether the write stands above the read that it follows."""
+    def _overwrites_on_next_pass(self, fault: Fault) -> bool:
+        """Whether the write stands above the read in the source, and yet can run after it."""
         write, read = self._place(fault.pc), self._place(fault.other_pc)
-        return bool(write and read and write < read)
+        return bool(write and read and write < read) and self.kernel.program.leads_to(
+            fault.other_pc, fault.pc
+        )
 
     def unset(self, fault: Fault) -> Finding:
         use = (
@@ -236,11 +238,11 @@ class _Explainer:
         ]
         if not any(_RETURN.search(line.partition("//")[0].strip()) for line in body + macros):
             return True
-        waiting, left = fault.pc - entry, fault.other_pc - entry
-        if min(waiting, left) < 0:
+        if min(fault.pc, fault.other_pc) < entry:
             return False
-        barrier, last_step = outermost[waiting], outermost[left]
-        went_past = flow.leads_to(waiting, left) and not flow.leads_to(left, waiting)
+        barrier, last_step = outermost[fault.pc - entry], outermost[fault.other_pc - entry]
+        leads_to = kernel.program.leads_to
+        went_past = leads_to(fault.pc, fault.other_pc) and not leads_to(fault.other_pc, fault.pc)
         return went_past and bool(barrier and last_step and 0 < barrier.line < last_step.line)
 
     def stuck_at_barrier(self, fault: Fault) -> Finding:

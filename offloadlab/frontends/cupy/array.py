@@ -1,5 +1,6 @@
 """`cupy.ndarray`. Views are worked out on the host, and NumPy computes what CuPy's library would."""
 
+import importlib
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -195,6 +196,11 @@ class ndarray(NDArrayOperatorsMixin):
             raise context.missing(f"cupy.{ufunc.__name__}.at", NotImplementedError)
         return compute(getattr(ufunc, method), *inputs, **options)
 
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        """As with CuPy, `np.sum(a)` means `cp.sum(a)`."""
+        module = importlib.import_module(function.__module__.replace("numpy", "cupy", 1))
+        return getattr(module, function.__name__)(*arguments, **options)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
         raise TypeError(
             "Implicit conversion to a NumPy array is not allowed. Please use `.get()` to construct a NumPy"
@@ -221,6 +227,12 @@ class ndarray(NDArrayOperatorsMixin):
 def _is_basic(parts: tuple[Any, ...]) -> bool:
     basic = (int, np.integer, slice, type(None), type(...))
     return all(isinstance(part, basic) and not isinstance(part, bool) for part in parts)
+
+
+def borrow(view: View, dtype: DTypeLike, owner: object = ()) -> ndarray:
+    """An array over memory that something else has allocated."""
+    memory = Memory(view.extent[1] - view.address, view.address, owner)
+    return ndarray(view.shape, dtype, MemoryPointer(memory, 0), view.strides)
 
 
 def from_host(values: Any, purpose: Purpose, order: str = "C") -> ndarray:

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from offloadlab.calls import View
-from offloadlab.frontends.cupy.array import from_host, ndarray, to_host
-from offloadlab.frontends.cupy.memory import Memory, MemoryPointer
+from offloadlab.frontends.cupy.array import borrow, from_host, ndarray, to_host
 
 __all__ = [
     "array",
@@ -74,8 +73,7 @@ def _adopt(owner: Any) -> ndarray:
     interface = owner.__cuda_array_interface__
     shape, dtype, address = tuple(interface["shape"]), np.dtype(interface["typestr"]), interface["data"][0]
     strides = interface.get("strides") or View.dense(0, shape, dtype.itemsize).strides
-    size = View(0, shape, strides, dtype.itemsize).extent[1]
-    return ndarray(shape, dtype, MemoryPointer(Memory(size, address, owner), 0), tuple(strides))
+    return borrow(View(address, shape, tuple(strides), dtype.itemsize), dtype, owner)
 
 
 def array(

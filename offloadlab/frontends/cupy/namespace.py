@@ -1,6 +1,7 @@
 """Fill in the modules that a program imports as `cupy`, `cupy.cuda` and so on."""
 
 import importlib
+import operator
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -56,6 +57,7 @@ def _top_level() -> dict[str, Any]:
         "__version__": "14.2.0",
         "ndarray": ndarray,
         "reshape": ndarray.reshape,
+        **{name: operator.attrgetter(name) for name in ("shape", "size", "ndim")},
         "ravel": ndarray.ravel,
         "RawKernel": raw.RawKernel,
         "RawModule": raw.RawModule,

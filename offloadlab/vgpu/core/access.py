@@ -112,7 +112,7 @@ def _perform(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: I
         transfer.store(m, warp, op, data, lanes, count)
     else:
         unset.check_atomic(m, block, warp, pc, index, marks, lanes, count)
-        transfer.update(m, warp, op, data, lanes, count)
+        transfer.update(m, warp, op, op.shared_handler if base else op.handler, data, lanes, count)
     region.stored_bytes += count * op.width * op.elements
     if op.traits & STRONG:
         publish(m, block)

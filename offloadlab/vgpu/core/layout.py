@@ -165,6 +165,7 @@ class Op(ctypes.Structure):
     result_count: int
     operand_count: int
     target: int
+    shared_handler: int  # for an atomic that turns out to be in shared memory
     diverged: int
     site: int  # equal for barriers, or collectives, that may pair up
     space: int

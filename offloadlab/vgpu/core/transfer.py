@@ -41,12 +41,12 @@ def store(m: Machine, warp: Warp, op: Op, data: int, lanes: Int64s, count: int) 
 
 
 @compiled
-def update(m: Machine, warp: Warp, op: Op, data: int, lanes: Int64s, count: int) -> None:
+def update(m: Machine, warp: Warp, op: Op, handler: int, data: int, lanes: Int64s, count: int) -> None:
     width, last = op.width, op.operand_count - 1
     for position in range(count):
         address, lane = data + m.offsets[position], lanes[position]
         old = low_bytes(read_signed(address, width), width)
-        new = call_atomic(op.handler, old, operand(warp, op, 2, lane), operand(warp, op, last, lane))
+        new = call_atomic(handler, old, operand(warp, op, 2, lane), operand(warp, op, last, lane))
         write(address, width, new)
         set_operand(warp, op, 0, lane, old)
         m.changes += new != old

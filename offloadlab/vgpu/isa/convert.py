@@ -17,15 +17,19 @@ def convert(op: Operation) -> Lanes:
         if goal in INTEGER_TYPES:
             return value.saturate(goal) if "sat" in op else value.to(goal)
         return formats.write(op, _integer_to_float(value, goal), goal, flushed=False)
-    # Of two operands, the first goes to the upper half. Only float32 is ever flushed.
-    indexes = reversed(range(len(op.sources)))
-    values = [each for i in indexes for each in formats.read(op, i, origin, "ftz" in op and origin == "f32")]
+    flushed = "ftz" in op and origin == "f32" and goal != "f16"
+    # Of two operands, the first goes to the upper half.
+    values = [each for i in reversed(range(len(op.sources))) for each in formats.read(op, i, origin, flushed)]
+    if "rna" in op:
+        # This form works on the bits, so a NaN with only low bits set becomes infinite.
+        values = [each.is_nan().where((each.raw() & ~0x1FFF).view("f32"), each) for each in values]
     if mode := op.choice(("rni", "rzi", "rmi", "rpi"), ""):
         values = [value.apply(formats.ROUND_TO_INTEGER[mode[:2]]) for value in values]
     if goal in INTEGER_TYPES:
         return _float_to_integer(values[0], goal, origin)
-    element = formats.element_of(goal)
-    return pack([formats.write(op, value, element, "ftz" in op and goal == "f32") for value in values])
+    if goal == "f32":
+        return formats.write(op, values[0], goal, "ftz" in op, lambda: values[0] * 2.0)
+    return pack([formats.write(op, value, formats.element_of(goal), flushed=False) for value in values])
 
 
 def _integer_to_float(value: Lanes, goal: str) -> Lanes:
@@ -35,7 +39,7 @@ def _integer_to_float(value: Lanes, goal: str) -> Lanes:
         value = (abs(value.to("f64")) >= 2.0**53).where(sticky, value)
     exact = value.to("f64") if value.bits < 64 or goal != "f32" else value.to("f32")
     # The CPU converts unsigned integers by a subtraction, which gives -0 when rounding down.
-    return exact if value.is_signed else abs(exact)
+    return exact if value.is_signed else value.equals(0).where(0.0, exact)
 
 
 def _float_to_integer(value: Lanes, goal: str, origin: str) -> Lanes:

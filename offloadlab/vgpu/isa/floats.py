@@ -21,8 +21,18 @@ def arithmetic(opcodes: str) -> Callable[[Formula], Formula]:
 
 def evaluate(op: Operation, formula: Formula, count: int, flushed: bool) -> Lanes:
     operands = [formats.read(op, index, op.type, flushed) for index in range(count)]
-    results = [formula(op, *values) for values in zip(*operands, strict=True)]
-    return pack([formats.write(op, each, formats.element_of(op.type), flushed) for each in results])
+    return pack([_element(op, formula, values, flushed) for values in zip(*operands, strict=True)])
+
+
+def _element(op: Operation, formula: Formula, values: tuple[Lanes, ...], flushed: bool) -> Lanes:
+    def doubled() -> Lanes:
+        if op.opcode == "rcp":
+            return formula(op, values[0] * 0.5)
+        return formula(op, values[0] * 2.0, values[1], *(addend * 2.0 for addend in values[2:]))
+
+    may_underflow = op.opcode in ("mul", "div", "rcp", "fma", "mad")
+    element = formats.element_of(op.type)
+    return formats.write(op, formula(op, *values), element, flushed, doubled if may_underflow else None)
 
 
 def _is_narrow(op: Operation) -> bool:

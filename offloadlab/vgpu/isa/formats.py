@@ -3,6 +3,7 @@
 Formats that the CPU lacks are held in doubles, which represent them exactly.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from offloadlab.vgpu.isa.lanes import Lanes
@@ -60,19 +61,34 @@ def read(op: Operation, index: int, type_name: str, flushed: bool) -> list[Lanes
     return [flush(value, element) if flushed else value for value in values]
 
 
-def write(op: Operation, value: Lanes, element: str, flushed: bool) -> Lanes:
-    """A result's bits, after the instruction's rounding and clamping."""
+def write(
+    op: Operation, value: Lanes, element: str, flushed: bool, doubled: Callable[[], Lanes] | None = None
+) -> Lanes:
+    """A result's bits, after the instruction's rounding and clamping.
+
+    The GPU flushes a result that would be subnormal with an unbounded exponent, even if it rounds up
+    to the smallest normal. `doubled` computes twice the result, which tells the two apart.
+    """
+    if flushed and element == "f32" and doubled:
+        single = value.to("f32")
+        value = abs(single).equals(2.0**-126).rarely(lambda: _unless_tiny(single, doubled()), single)
     if "sat" in op:
         value = (value > 0.0).where(value.minimum(1.0), 0.0)
     if "relu" in op:
         value = (value <= 0.0).where(0.0, value)
     if element in NARROW:
         mode = op.choice(tuple(ROUND_TO_INTEGER), "rn")
-        value = _round(value.to("f64"), NARROW[element], mode, "satfinite" in op)
-        return _encode(flush(value, element) if flushed else value, NARROW[element])
+        format = NARROW[element]
+        unbounded = format._replace(smallest_normal=format.smallest_normal / 2) if flushed else format
+        value = _round(value.to("f64"), unbounded, mode, "satfinite" in op)
+        return _encode(flush(value, element) if flushed else value, format)
     value = flush(value.to(element), element) if flushed else value.to(element)
     # The GPU has one float32 NaN.
     return value.is_nan().where(0x7FFFFFFF, value.raw()) if element == "f32" else value
+
+
+def _unless_tiny(single: Lanes, doubled: Lanes) -> Lanes:
+    return (abs(doubled.to("f32")) < 2.0**-125).where(single * 0.0, single)
 
 
 def _decode(bits: Lanes, format: Format) -> Lanes:

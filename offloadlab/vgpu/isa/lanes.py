@@ -1,6 +1,6 @@
 """A value in every lane of a warp, with Python's operators, as LLVM IR."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from llvmlite import ir
 
@@ -177,6 +177,17 @@ class Lanes:
         kind = next((side.kind for side in (chosen, otherwise) if isinstance(side, Lanes)), "u32")
         sides = (self.like(chosen, kind).value, self.like(otherwise, kind).value)
         return self._new(self.builder.select(self.value, *sides), kind)
+
+    def rarely(self, mend: Callable[[], "Lanes"], usual: "Lanes") -> "Lanes":
+        """Like `where`, but `mend` is computed only if this predicate holds in some lane."""
+        build, before = self.builder, self.builder.block
+        bits = build.bitcast(self.value, ir.IntType(self.value.type.count))
+        with build.if_then(build.icmp_unsigned("!=", bits, bits.type(0)), likely=False):
+            mended, inside = self.where(mend(), usual), build.block
+        merged = build.phi(usual.value.type)
+        merged.add_incoming(usual.value, before)
+        merged.add_incoming(mended.value, inside)
+        return usual._new(merged)
 
     def minimum(self, other: "Lanes | float") -> "Lanes":
         return (self > other).where(other, self)

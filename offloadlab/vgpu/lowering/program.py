@@ -58,7 +58,18 @@ _FORM_NAMES = {
     Held.WIDE: "u64",
 }
 _SPACES = {"global": Space.GLOBAL, "shared": Space.SHARED, "local": Space.LOCAL, "const": Space.CONST}
-_MEMORY_ORDER = {"relaxed", "acquire", "release", "acq_rel", "cta", "gpu", "sys"}
+_WHERE_AND_WHEN = {
+    "global",
+    "shared",
+    "shared::cta",
+    "relaxed",
+    "acquire",
+    "release",
+    "acq_rel",
+    "cta",
+    "gpu",
+    "sys",
+}
 
 
 @dataclass
@@ -78,6 +89,12 @@ class Program:
     static_shared_bytes: int
     stores: set[tuple[Symbol, str | None, int]]
     entry: int
+
+    def leads_to(self, first: int, second: int) -> bool:
+        """Whether both are in one function, and a thread can run `second` after `first`."""
+        start = max(start for start in self.flows if start <= first)
+        flow = self.flows[start]
+        return 0 <= second - start < len(flow.instructions) and flow.leads_to(first - start, second - start)
 
 
 def lower(module: Module, kernel: Function) -> Program:
@@ -203,7 +220,8 @@ class _Encoder:
         op.traits = Trait.SIGNED * instruction.types[-1].startswith("s")
         if op.kind == Kind.ATOMIC:
             op.traits |= Trait.OVERWRITES * ("exch" in instruction.modifiers)
-            op.handler = atomic_handler(tuple(m for m in instruction.modifiers if m not in _MEMORY_ORDER))
+            what = tuple(each for each in instruction.modifiers if each not in _WHERE_AND_WHEN)
+            op.handler, op.shared_handler = atomic_handler(what), atomic_handler(("shared", *what))
 
     def _operands(self, op: Op, instruction: Instruction) -> list[Held]:
         places = [self._place(each, instruction) for each in instruction.results + instruction.sources]

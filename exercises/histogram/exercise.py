@@ -1,0 +1,63 @@
+import numpy as np
+
+from offloadlab.grading.exercise import Exercise, Expected, Output, awkward_lengths
+from offloadlab.grading.targets import coalesced, few_atomics, spread
+
+COUNTED = 4_400_000
+BINS = 256
+
+
+def make(rng, size):
+    length, lowest = size
+    a = rng.integers(lowest, BINS, length, dtype=np.uint8)
+    return {"a": a, "bins": Output((BINS,), np.uint32, zeroed=True)}
+
+
+def oracle(a):
+    return {"bins": Expected(np.bincount(a, minlength=BINS).astype(np.float64))}
+
+
+def sizes(rng):
+    # The last is all one value, more often than a 16-bit counter can hold.
+    return [*((length, 0) for length in awkward_lengths(rng)), (70_001, BINS - 1)]
+
+
+def baseline(a, bins):
+    bins[...] = np.bincount(a, minlength=BINS)
+
+
+many_blocks = spread(1)
+
+EXERCISE = Exercise(
+    id="histogram",
+    title="Count bytes into a histogram",
+    position=(9, 3),
+    statement=f"""
+        Write a kernel, and launch it from `solve(a, bins)`, so that bins[v] is how often v occurs in `a`.
+
+        `a` is a uint8 CuPy array of length 1 or more, already on the device, and must not change.
+        `bins` is {BINS} uint32, and arrives zeroed. The targets are counted at length {COUNTED:,}, with
+        every value equally likely.
+    """,
+    make=make,
+    oracle=oracle,
+    sizes=sizes,
+    counted_size=(COUNTED, 0),
+    timed_size=(1 << 27, 0),
+    targets=[
+        many_blocks,
+        coalesced(1, least_bytes=COUNTED, needs=many_blocks),
+        few_atomics(
+            3,
+            "global",
+            COUNTED,
+            limit=15,
+            half_limit=40,
+            needs=many_blocks,
+            advice=(
+                "Give each block its own bins in shared memory, and add them to the result once at the end."
+                " That pays only if a block counts far more elements than there are bins."
+            ),
+        ),
+    ],
+)

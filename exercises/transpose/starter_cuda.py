@@ -1,0 +1,36 @@
+# exercise: transpose
+"""Transpose a matrix
+
+Write a kernel, and launch it from `solve(a, out)`, so that out[c, r] = a[r, c].
+
+`a` is a float32 CuPy array of any shape, rows x columns, and `out` is columns x rows. Both are
+C-contiguous and already on the device. `out` arrives unset, and `a` must not change. The
+targets are counted at 1024 x 1152.
+
+Marks, out of 10:
+- 5 for right results at every size, with no fault.
+- 1 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 2 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
+  to 2). It needs marks for spread.
+- 2 for banks. A warp's shared memory access takes at most 2.25 passes on average (half marks up to
+  3.5). It needs marks for traffic.
+
+Grade it with `offloadlab check` and this file's name.
+"""
+
+import cupy as cp
+
+TILE = 32
+CODE = r"""
+constexpr int TILE = 32;
+
+extern "C" __global__ void transpose(const float* a, float* out, int rows, int columns) {
+  // TODO: move one tile, by way of a __shared__ array.
+}
+"""
+transpose = cp.RawKernel(CODE, "transpose")
+
+
+def solve(a, out):
+    # TODO: launch a block for each tile. The grid's x comes first, and a's rows come first.
+    pass

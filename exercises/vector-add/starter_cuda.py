@@ -1,0 +1,31 @@
+# exercise: vector-add
+"""Add two vectors
+
+Write a kernel, and launch it from `solve(a, b, out)`, so that out[i] = a[i] + b[i].
+
+The three are float32 CuPy arrays of one length, 1 or more, already on the device. `out`
+arrives unset, and `a` and `b` must not change. The targets are counted at length 1,100,000.
+
+Marks, out of 10:
+- 5 for right results at every size, with no fault.
+- 3 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 2 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
+  to 2). It needs marks for spread.
+
+Grade it with `offloadlab check` and this file's name.
+"""
+
+import cupy as cp
+
+THREADS = 256
+CODE = r"""
+extern "C" __global__ void add(const float* a, const float* b, float* out, int n) {
+  // TODO: find this thread's index from blockIdx, blockDim and threadIdx, and add that element.
+}
+"""
+add = cp.RawKernel(CODE, "add")
+
+
+def solve(a, b, out):
+    # TODO: launch add((blocks,), (THREADS,), (a, b, out, cp.int32(n))), with blocks enough for n.
+    pass

@@ -1,0 +1,5 @@
+import sys
+
+from offloadlab.cli import main
+
+sys.exit(main())

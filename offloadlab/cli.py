@@ -1,0 +1,67 @@
+"""The `offloadlab` command. Each subcommand is imported only when it is run, so that help is instant."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from offloadlab import __version__
+from offloadlab.findings import FindingError
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("a seed is a whole number, 0 or more")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="offloadlab", description="Learn GPU programming, with or without a GPU."
+    )
+    parser.add_argument("--version", action="version", version=f"offloadlab {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    command("demo", "Grade a broken, a slow and a good kernel.")
+    command("doctor", "Say what works on this machine, and how to mend what does not.")
+    command("list", "List the exercises in course order.").add_argument("--json", action="store_true")
+    command("start", "Write the starters into a folder, overwriting nothing.").add_argument(
+        "folder", type=Path, metavar="DIR"
+    )
+
+    check = command(
+        "check", "Grade answers. Exits with 0 for full marks, 1 for less, and 2 if it could not grade."
+    )
+    check.add_argument(
+        "paths", nargs="+", type=Path, metavar="FILE", help="a Python file, or a folder of them"
+    )
+    check.add_argument("--exercise", metavar="ID", help="which exercise, if the file does not say")
+    check.add_argument(
+        "--device", choices=("virtual", "cuda"), default="virtual", help="cuda also times it on a real GPU"
+    )
+    check.add_argument("--json", action="store_true", help="print a list with one entry per file")
+    check.add_argument("--seed", type=_seed, help="repeat the inputs of an earlier report")
+
+    run = command("run", "Run a CuPy or Numba script on the virtual GPU. Exits with 1 on a fault.")
+    run.add_argument("--report", type=Path, metavar="F.json", help="write the trace as JSON")
+    run.add_argument("--quiet", action="store_true", help="print the findings without the profile")
+    run.add_argument("script", type=Path, metavar="SCRIPT")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARG")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(argv))
+    command = importlib.import_module(f"offloadlab.commands.{options.pop('command')}")
+    try:
+        return int(command.main(**options))
+    except (FindingError, OSError) as error:
+        print(f"offloadlab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

@@ -1,0 +1,90 @@
+import importlib.util
+import os
+import shutil
+from collections.abc import Callable
+from importlib.metadata import version
+
+from rich.table import Table
+from rich.text import Text
+
+from offloadlab.findings import FindingError, stop
+from offloadlab.report.text import prose, show
+
+_REINSTALL = 'Run `pip install --force-reinstall "numba-cuda[cu13]>=0.30.4,<0.31" "numpy<2.5"`.'
+
+
+def _engine() -> str:
+    from offloadlab.vgpu.core.load import advance
+
+    advance()
+    return f"compiled for this CPU by llvmlite {version('llvmlite')}"
+
+
+def _cache() -> str:
+    from offloadlab.vgpu.native import cache_folder
+
+    if not os.access(cache_folder(), os.W_OK):
+        advice = "Until `OFFLOADLAB_CACHE` names a folder that can, every command compiles the engine again."
+        raise stop("unavailable", f"{cache_folder()} cannot be written.", advice)
+    return str(cache_folder())
+
+
+def _grade(answer: str) -> None:
+    """Only grading a real answer shows that compiler, worker and engine work together."""
+    from offloadlab.grading import catalogue
+    from offloadlab.grading.evaluator import grade
+
+    exercise = catalogue.load(catalogue.root() / "_demo")
+    for fault in grade(exercise.folder / answer, exercise).faults:
+        raise stop("unavailable", fault.message, _REINSTALL)
+
+
+def _cuda() -> str:
+    from offloadlab.frontends import nvrtc
+
+    _grade("slow.py")
+    return f"graded a kernel compiled by NVRTC {nvrtc.version()}"
+
+
+def _numba() -> str:
+    _grade("good.py")
+    return f"graded a kernel compiled by numba-cuda {version('numba-cuda')}, on NumPy {version('numpy')}"
+
+
+def _gpu() -> str:
+    from offloadlab.grading.timed import find_card
+
+    if not shutil.which("nvidia-smi"):
+        raise stop("unavailable", "There is no NVIDIA driver.", "Only `check --device cuda` needs one.")
+    if not importlib.util.find_spec("cupy"):
+        raise stop("unavailable", "CuPy is not installed.", "Run `pip install cupy-cuda13x`.")
+    try:
+        return find_card().name
+    except FindingError as error:
+        raise stop(
+            "unavailable", error.finding.message, "CUDA 13 needs driver 580 or later: see `nvidia-smi`."
+        ) from None
+
+
+_CHECKS: list[tuple[str, Callable[[], str], bool]] = [
+    ("Virtual GPU", _engine, True),
+    ("Cache", _cache, False),
+    ("CUDA C++", _cuda, True),
+    ("Numba", _numba, True),
+    ("Real GPU", _gpu, False),
+]
+
+
+def main() -> int:
+    table, status = Table.grid(padding=(0, 2)), 0
+    for name, check, is_required in _CHECKS:
+        try:
+            table.add_row(name, Text("works", "green"), prose(check()))
+        except Exception as error:
+            problem = str(error) if isinstance(error, FindingError) else f"{error!r}. {_REINSTALL}"
+            table.add_row(
+                name, Text("broken", "red") if is_required else Text("absent", "yellow"), prose(problem)
+            )
+            status |= is_required
+    show(table)
+    return status

@@ -1,0 +1,16 @@
+import shlex
+from pathlib import Path
+
+from offloadlab.grading.starters import hand_out
+
+
+def main(folder: Path) -> int:
+    starters = dict(hand_out(folder))
+    for path, written in starters.items():
+        print(f"{'wrote' if written else 'kept ':<6} {path}")
+    first = shlex.quote(str(next(iter(starters))))
+    print(
+        "\nEach exercise comes in Numba and in CUDA C++: do either. Edit one, then grade it:\n  offloadlab"
+        f" check {first}"
+    )
+    return 0

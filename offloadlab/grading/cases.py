@@ -1,0 +1,80 @@
+"""One set of arguments for `solve`, and whether what came back is right."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offloadlab.findings import Finding
+from offloadlab.grading.exercise import Arguments, Exercise, Expected, Output
+
+Array = NDArray[Any]
+
+
+@dataclass
+class Case:
+    arguments: Arguments
+    inputs: dict[str, Array]
+    outputs: dict[str, Output]
+    expected: dict[str, Expected]
+
+    @classmethod
+    def draw(cls, exercise: Exercise, rng: np.random.Generator, size: Any) -> "Case":
+        arguments = exercise.make(rng, size)
+        inputs = {name: value for name, value in arguments.items() if not isinstance(value, Output)}
+        outputs = {name: value for name, value in arguments.items() if isinstance(value, Output)}
+        return cls(arguments, inputs, outputs, exercise.oracle(**inputs))
+
+    @property
+    def description(self) -> str:
+        """For example "`a` is 3 x 5 and `b` is 5 x 2"."""
+        return " and ".join(f"`{name}` {_size(array.shape)}" for name, array in self.inputs.items())
+
+    def check_input(self, name: str, now: Array) -> Finding | None:
+        before = self.inputs[name]
+        changed = now.view(f"V{now.itemsize}") != before.view(f"V{now.itemsize}")
+        if not changed.any():
+            return None
+        message = f"`solve` changes its input: {_element(name, changed)[0]} is overwritten."
+        return Finding("wrong_result", message, advice="The caller still needs it. Write only to the output.")
+
+    def check_output(
+        self, name: str, got: Array, unwritten: NDArray[np.bool_] | None = None
+    ) -> Finding | None:
+        expected = self.expected[name]
+        if unwritten is not None and unwritten.any():
+            message = f"Nothing writes {_element(name, unwritten)[0]}{_how_many(unwritten)}."
+            advice = (
+                "Check that the kernel stores its result, and that it is given the output."
+                if unwritten.all()
+                else "Check that the grid rounds up to cover the array, and that x and y match its axes."
+            )
+            return Finding("wrong_result", message, advice=advice)
+        with np.errstate(invalid="ignore"):
+            # Written this way round so that NaN fails.
+            wrong = ~(np.abs(got - expected.values) <= expected.tolerance)
+        if not wrong.any():
+            return None
+        element, index = _element(name, wrong)
+        right = expected.values[index]
+        message = f"{element} is {got[index]:.8g} and should be {right:.8g}{_how_many(wrong)}."
+        return Finding(
+            "wrong_result",
+            message,
+            advice="Work this element out by hand, and follow the threads that make it.",
+        )
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return f"is {' x '.join(map(str, shape))}" if len(shape) > 1 else f"has length {shape[0]:,}"
+
+
+def _element(name: str, flagged: NDArray[np.bool_]) -> tuple[str, tuple[int, ...]]:
+    index = tuple(map(int, np.unravel_index(flagged.argmax(), flagged.shape)))
+    return f"`{name}[{', '.join(map(str, index))}]`", index
+
+
+def _how_many(flagged: NDArray[np.bool_]) -> str:
+    count = int(flagged.sum())
+    return f", and the same goes for {count - 1:,} more of its {flagged.size:,} elements" if count > 1 else ""

@@ -1,0 +1,153 @@
+"""Grade one file. Every interface calls this."""
+
+import importlib.util
+import secrets
+import traceback
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from offloadlab.findings import Finding, FindingError, stop
+from offloadlab.frontends import nvrtc
+from offloadlab.grading import catalogue
+from offloadlab.grading.counted import CountedRun
+from offloadlab.grading.exercise import Exercise
+from offloadlab.grading.limits import MIB, Limits
+from offloadlab.grading.process import Worker
+from offloadlab.grading.targets import Mark, judge
+from offloadlab.grading.timed import Timing, time_answer
+from offloadlab.vgpu.core.load import advance
+
+# Not the student's doing, so neither a pass nor a zero.
+NOT_GRADED = ("unsupported", "unavailable", "bad_input", "internal_error")
+_DEFAULT_LIMITS = Limits()
+
+
+@dataclass
+class Grade:
+    """`counted_score` comes from the virtual GPU alone. Only a fault on a real GPU makes `score` differ."""
+
+    file: Path
+    exercise: Exercise | None
+    seed: int
+    findings: list[Finding] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    counted_score: float = 0.0
+    failed_case: str = ""
+    output: str = ""
+    timing: Timing | None = None
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "fault"]
+
+    @property
+    def graded(self) -> bool:
+        return not any(finding.kind in NOT_GRADED for finding in self.faults)
+
+    @property
+    def score(self) -> float | None:
+        return None if not self.graded else 0.0 if self.faults else self.counted_score
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if not self.graded or not self.exercise else int(self.score != self.exercise.max_score)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "exercise": self.exercise.id if self.exercise else None,
+            "file": str(self.file),
+            "graded": self.graded,
+            "correct": not self.faults if self.graded else None,
+            "score": self.score,
+            "counted_score": self.counted_score if self.graded else None,
+            "max_score": self.exercise.max_score if self.exercise else None,
+            "findings": [
+                each.as_json() | ({} if each.place else {"file": str(self.file)}) for each in self.findings
+            ],
+            "targets": [asdict(mark) for mark in self.marks],
+            "failed_case": self.failed_case or None,
+            "timing": asdict(self.timing) if self.timing else None,
+            "output": self.output,
+            "seed": self.seed,
+            "compiler": f"CUDA {nvrtc.version()}",
+        }
+
+
+def grade(
+    file: Path,
+    exercise: Exercise | None = None,
+    device: Literal["virtual", "cuda"] = "virtual",
+    seed: int | None = None,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> Grade:
+    result = Grade(file, exercise, secrets.randbits(52) if seed is None else seed)
+    try:
+        text = _read(file, limits)
+        result.exercise = exercise = exercise or catalogue.answered_by(file, text)
+        if any(
+            text.split() == exercise.starter(each).read_text("utf-8").split() for each in exercise.languages
+        ):
+            advice = (
+                "Read the task at the top of the file, then fill in the parts marked TODO, first to last."
+            )
+            raise stop("not_started", "This is the starter, just as it came.", advice)
+        rng = np.random.default_rng(result.seed)
+        _count(result, exercise, limits, rng)
+        if device == "cuda" and not result.faults:
+            _time(result, exercise, rng)
+    except FindingError as error:
+        result.findings.append(error.finding)
+    except Exception:
+        message = "offloadlab itself failed, so this file is not graded. Please report it."
+        result.findings.append(Finding("internal_error", message, advice=traceback.format_exc(-3)))
+    return result
+
+
+def _read(file: Path, limits: Limits) -> str:
+    try:
+        if file.suffix == ".ipynb" or not file.is_file():
+            raise stop(
+                "bad_input", "This is not a Python file." if file.exists() else "There is no such file."
+            )
+        if file.stat().st_size > limits.file_bytes:
+            raise stop("bad_input", f"The file is larger than the limit of {limits.file_bytes / MIB:g} MiB.")
+        return importlib.util.decode_source(file.read_bytes())
+    except OSError as error:
+        raise stop("bad_input", f"The file cannot be read: {error.strerror}.") from None
+    except (SyntaxError, UnicodeError):
+        raise stop(
+            "bad_input", "The file is not UTF-8 text, which Python needs.", "Save it again as UTF-8."
+        ) from None
+
+
+def _count(result: Grade, exercise: Exercise, limits: Limits, rng: np.random.Generator) -> None:
+    # Compiling the engine must not count against the first answer's time.
+    advance()
+    with Worker("virtual", limits) as worker:
+        run = CountedRun(exercise, worker, limits, rng)
+        result.findings = run.run(result.file.absolute())
+    result.failed_case = run.failed_case
+    result.output = worker.output.decode(errors="replace") + run.printed
+    if not result.faults:
+        result.marks, missed = judge(exercise.targets, run.trace)
+        result.findings = missed + result.findings
+        result.counted_score = exercise.correctness_points + sum(mark.points for mark in result.marks)
+
+
+def _time(result: Grade, exercise: Exercise, rng: np.random.Generator) -> None:
+    if result.marks and not result.marks[0].points:
+        message = "The answer is not timed: with its work in so few blocks, it could hold the GPU for hours."
+        result.findings.append(Finding("not_timed", message, severity="hint"))
+        return
+    try:
+        result.timing = time_answer(result.file.absolute(), exercise, rng)
+    except FindingError as error:
+        # Slow is not wrong, and neither is a card that is full.
+        if error.finding.kind not in ("timeout", "out_of_memory"):
+            raise
+        result.findings.append(
+            Finding("not_timed", f"The answer is not timed. {error.finding.message}", severity="hint")
+        )

@@ -1,0 +1,134 @@
+"""The trust boundary: a worker's calls, checked, on their way to the grader's device."""
+
+from functools import cache
+from typing import Any, get_type_hints
+
+import msgspec
+
+from offloadlab.calls import Code, Driver, Launch, Purpose, View
+from offloadlab.findings import Finding, FindingError, stop, unsupported
+from offloadlab.grading.channel import Call, Reply
+from offloadlab.grading.limits import MIB, Limits
+from offloadlab.vgpu.device import Device
+from offloadlab.vgpu.memory import region_index
+
+_METHODS = (
+    "allocate",
+    "free",
+    "memory_info",
+    "read",
+    "write",
+    "copy",
+    "load",
+    "describe",
+    "variable",
+    "launch",
+    "note",
+)
+_MOST_FINDINGS = 20
+_TELLING_BYTES = 64
+_MOST_DIMENSIONS = 32
+
+
+@cache
+def _parameter_types(method: str) -> Any:
+    hints = [hint for name, hint in get_type_hints(getattr(Driver, method)).items() if name != "return"]
+    return tuple[*hints]  # type: ignore[valid-type]
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise msgspec.DecodeError("an impossible call")
+
+
+class Gate:
+    """Also watches what the host gets to see, since CuPy's library and NumPy both compute there.
+
+    `looked` means that the host has read an input, or more than `allowance` bytes of anything else.
+    While `blind`, such reads give zeros: an answer whose kernels do the work is right all the same.
+    """
+
+    def __init__(self, device: Device, limits: Limits) -> None:
+        self.device, self.limits = device, limits
+        self.allocated: set[int] = set()
+        self.watch({}, float("inf"), blind=False)
+
+    def watch(self, inputs: dict[int, bytes], allowance: float, blind: bool) -> None:
+        self.inputs = {region_index(address): content for address, content in inputs.items()}
+        self.allowance, self.blind, self.looked = allowance, blind, False
+
+    def __call__(self, call: Call) -> Reply:
+        _require(call.method in _METHODS)
+        arguments = msgspec.convert(call.arguments, _parameter_types(call.method))
+        try:
+            return Reply((getattr(self, call.method, None) or getattr(self.device, call.method))(*arguments))
+        except FindingError as error:
+            # Catching the exception must not buy more time.
+            if error.finding.kind == "timeout":
+                raise
+            return Reply(finding=error.finding)
+
+    def _check(self, view: View) -> None:
+        _require(len(view.shape) == len(view.strides) < _MOST_DIMENSIONS and min(view.shape, default=0) >= 0)
+        _require(view.itemsize > 0 and view.nbytes <= self.limits.device_bytes)
+        _require(all(abs(number) < 1 << 62 for number in (view.itemsize, *view.shape, *view.strides)))
+
+    def _check_module(self, module: int) -> None:
+        _require(0 <= module < len(self.device.modules))
+
+    def allocate(self, nbytes: int) -> int:
+        self.allocated.add(address := self.device.allocate(nbytes))
+        return address
+
+    def free(self, address: int) -> None:
+        if address in self.allocated:
+            self.allocated.remove(address)
+            self.device.free(address)
+
+    def read(self, view: View, purpose: Purpose) -> bytes:
+        self._check(view)
+        data = self.device.read(view, purpose)
+        self.allowance -= len(data)
+        is_copy = len(data) >= _TELLING_BYTES and data in self.inputs.values()
+        reveals = region_index(view.address) in self.inputs or is_copy or self.allowance < 0
+        self.looked |= reveals
+        return bytes(len(data)) if reveals and self.blind else data
+
+    def write(self, view: View, purpose: Purpose, data: bytes) -> None:
+        self._check(view)
+        _require(len(data) in (view.nbytes, view.itemsize))
+        self.device.write(view, purpose, data)
+
+    def copy(self, destination: int, source: int, nbytes: int) -> None:
+        self._check(View.of_bytes(source, nbytes))
+        self.device.copy(destination, source, nbytes)
+
+    def load(self, code: Code) -> int:
+        if sum(map(len, code.ptx)) > self.limits.ptx_bytes:
+            raise unsupported(
+                f"more than {self.limits.ptx_bytes / MIB:g} MiB of compiled code in a graded answer"
+            )
+        for array in code.arrays.values():
+            self._check(array.view)
+        return self.device.load(code)
+
+    def describe(self, module: int, kernel: str) -> Any:
+        self._check_module(module)
+        return self.device.describe(module, kernel)
+
+    def variable(self, module: int, name: str) -> View | None:
+        self._check_module(module)
+        return self.device.variable(module, name)
+
+    def launch(self, launch: Launch, data: bytes) -> None:
+        self._check_module(launch.module)
+        for array in launch.arrays:
+            self._check(array.view)
+        if len(self.device.trace.launches) >= self.limits.launches_per_call:
+            message = f"`solve` launches more than {self.limits.launches_per_call:,} kernels in one call."
+            raise stop("timeout", message, "Let one launch's threads share out the elements.", launch.place)
+        self.device.launch(launch, data)
+
+    def note(self, finding: Finding) -> None:
+        if len(self.device.trace.findings) < _MOST_FINDINGS:
+            self.device.note(finding)

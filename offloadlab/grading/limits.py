@@ -1,0 +1,21 @@
+"""What one answer may use."""
+
+from dataclasses import dataclass
+
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Kernels are limited by counted instructions, so a slow machine does not cost marks."""
+
+    file_bytes: int = MIB
+    cpu_seconds: float = 20
+    wall_seconds: float = 120
+    host_bytes: int = 2048 * MIB
+    output_bytes: int = 4 * MIB
+    device_bytes: int = 512 * MIB
+    ptx_bytes: int = 8 * MIB
+    launches_per_call: int = 10_000
+    small_case_instructions: int = 50_000_000
+    counted_case_instructions: int = 500_000_000

@@ -1,0 +1,1 @@
+"""Honest timing on real devices."""
