@@ -34,6 +34,12 @@ class View:
         return math.prod(self.shape) * self.itemsize
 
     @property
+    def runs_forward(self) -> bool:
+        """Whether C order is also the order in memory, as it is for any slice of a plain array."""
+        strides = [stride for size, stride in zip(self.shape, self.strides, strict=True) if size > 1]
+        return strides == sorted(strides, reverse=True) and min(strides, default=0) >= 0
+
+    @property
     def extent(self) -> tuple[int, int]:
         """The lowest address, and the one past the highest."""
         reaches = [(size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True)]
@@ -135,6 +141,9 @@ class Driver(Protocol):
         """`data` is the elements in C order, or one element to repeat."""
 
     def copy(self, destination: int, source: int, nbytes: int) -> None: ...
+
+    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
+        """Copy between views of one shape, converting between two NumPy types."""
 
     def load(self, code: Code) -> int: ...
 

@@ -56,15 +56,16 @@ class Profile:
         """Each of four schedulers has a quarter of the registers, given to warps 256 at a time."""
         return self.registers_per_multiprocessor // 4 // _round_up(max(registers, 1) * WARP_SIZE, 256) * 4
 
-    def resident_blocks(self, threads: int, registers: int, shared_bytes: int) -> int:
-        """How many such blocks one multiprocessor holds."""
+    def resident_blocks(self, threads: int, registers: int, shared_bytes: int, barriers: int = 0) -> int:
+        """How many such blocks one multiprocessor holds. It has two barriers for each that it can."""
         warps = min(self.warps_per_multiprocessor, self.warps_for_registers(registers))
         shared = _round_up(shared_bytes + self.reserved_shared_per_block, 128)
         by_warps = warps // -(-threads // WARP_SIZE)
-        return min(by_warps, self.shared_per_multiprocessor // shared, self.blocks_per_multiprocessor)
+        by_barriers = 2 * self.blocks_per_multiprocessor // max(barriers, 2)
+        return min(by_warps, self.shared_per_multiprocessor // shared, by_barriers)
 
-    def occupancy(self, threads: int, registers: int, shared_bytes: int) -> float:
-        warps = self.resident_blocks(threads, registers, shared_bytes) * -(-threads // WARP_SIZE)
+    def occupancy(self, threads: int, registers: int, shared_bytes: int, barriers: int = 0) -> float:
+        warps = self.resident_blocks(threads, registers, shared_bytes, barriers) * -(-threads // WARP_SIZE)
         return warps / self.warps_per_multiprocessor
 
 

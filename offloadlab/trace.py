@@ -20,6 +20,7 @@ class LaunchRecord:
     counters: dict[str, int]
     lines: dict[Place, dict[str, int]]
     registers: int
+    barriers: int
     spill_bytes: int
     shared_bytes: int
     occupancy: float
@@ -60,8 +61,13 @@ class Trace:
 
     def add(self, finding: Finding) -> None:
         """A kernel launched in a loop makes the same mistake each time, and is told once."""
-        if not any((seen.kind, seen.place) == (finding.kind, finding.place) for seen in self.findings):
-            self.findings.append(finding)
+        for seen in self.findings:
+            # The device does not know which line called it. The program says so later, if it stops.
+            if (seen.kind, seen.message) == (finding.kind, finding.message):
+                seen.place = seen.place or finding.place
+            if (seen.kind, seen.place) == (finding.kind, finding.place):
+                return
+        self.findings.append(finding)
 
     def total(self, counter: str) -> int:
         return sum(launch.counters[counter] for launch in self.launches)

@@ -106,6 +106,31 @@ def test_innocent_host_code_keeps_its_marks(tmp_path, body):
     assert (result.faults, result.score) == ([], 10)
 
 
+@pytest.mark.parametrize(
+    ("exercise", "body"),
+    [
+        (
+            "transpose",
+            "wide = cp.pad(a, (0, 32)); turned = cp.empty(wide.shape[::-1], 'f4'); honest(wide, turned);"
+            " out[...] = turned[:-32, :-32]",
+        ),
+        ("matmul-tiled", "honest(a, b.T.copy().T.copy(), out)"),
+        ("sum", "honest(cp.concatenate([a, cp.zeros(5, 'f4')]).astype(float).astype('f4'), out)"),
+    ],
+    ids=["pads", "transposes an operand", "casts"],
+)
+def test_library_may_move_data_for_a_kernel_at_a_price(tmp_path, exercise, body):
+    result = cheat(tmp_path, exercise, body)
+    assert (result.faults, result.score >= 5) == ([], True)
+
+
+def test_transposing_by_copying_each_row(tmp_path):
+    result = cheat(
+        tmp_path, "transpose", "token((1,), (1,), ())\n    for r in range(len(a)): out[:, r] = a[r]"
+    )
+    assert (result.score, kinds(result.faults)) == (0, ["not_offloaded"])
+
+
 def test_kernel_that_prints_from_every_thread_keeps_its_marks(tmp_path):
     result = graded(
         tmp_path, solution("vector-add", "cuda", ("  if (i < n)", r'  printf("i=%d\n", i); if (i < n)'))

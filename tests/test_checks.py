@@ -81,7 +81,7 @@ FAULTY = {
         int v = a[i]; if (t < 16) v += __shfl_xor_sync(~0u, v, 1); __syncthreads(); out[i] = v;"""),
     "shuffle from a lane that has returned": ("bad_warp_mask", """
         if (t >= 40) return; out[i] = __shfl_down_sync(~0u, a[i], 4);"""),
-    "null pointer": ("out_of_bounds", "int* p = a[i] ? out : 0; *p = 1;"),
+    "null pointer": ("out_of_bounds", "int* p = (int*)(long)a[0]; p[t] = 1;"),
     "unsigned index below zero": ("out_of_bounds", "out[i] = a[threadIdx.x - 1];"),
 }  # fmt: skip
 
@@ -147,7 +147,8 @@ def test_use_after_free(device):
 
 def test_endless_recursion_runs_out_of_stack(device):
     finding = run(
-        "out[i] = f(a[1]);", prelude="__device__ int f(int n) { return n ? f(n + 1) * f(n + 2) : 1; }"
+        "out[i] = f(a[1]);",
+        prelude="__device__ __noinline__ int f(int n) { return n ? f(n % 9 + 1) * n + f(n - 1) : 1; }",
     )
     assert (finding.kind, "out of stack" in finding.message) == ("crash", True)
 

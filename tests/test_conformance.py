@@ -64,7 +64,7 @@ def test_matches_the_hardware(device, tmp_path, folder, name, case):
     if not case.get("timing_dependent") and name not in " ".join(COUNTED_DIFFERENTLY.values()).split():
         assert {counter: launch.counters[counter] for counter in recorded["counters"]} == recorded["counters"]
     threads, context = launch.block[0] * launch.block[1] * launch.block[2], recorded["context"]
-    occupancy = 100 * H100.occupancy(threads, context["registers"], launch.shared_bytes)
+    occupancy = 100 * H100.occupancy(threads, context["registers"], launch.shared_bytes, launch.barriers)
     assert occupancy == pytest.approx(context["occupancy_percent"], abs=0.51)
 
 

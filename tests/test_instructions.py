@@ -18,7 +18,7 @@ def test_family_matches_the_hardware(device, family):
     assert device.trace.faults == []
 
 
-@pytest.mark.parametrize("form", filter(is_128_bits, isa.FORMS.values()), ids=lambda form: form.name)
+@pytest.mark.parametrize("form", [*filter(is_128_bits, isa.FORMS.values())], ids=lambda form: form.name)
 def test_128_bit_registers_are_refused_by_name(device, form):
     with pytest.raises(FindingError, match="b128") as refused:
         isa.run_forms([form])

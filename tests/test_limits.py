@@ -99,6 +99,7 @@ calls = st.one_of(
     st.tuples(st.just("read"), views, st.just("copy")),
     st.tuples(st.just("write"), views, st.just("library"), st.binary(max_size=8)),
     st.tuples(st.sampled_from(["copy", "map_host"]), numbers, numbers, numbers),
+    st.tuples(st.just("assign"), views, st.sampled_from(["<f4", "O"]), views, st.sampled_from(["<i4", "O"])),
     st.tuples(st.just("load"), st.builds(Code, st.lists(st.text(max_size=20), max_size=2))),
     st.tuples(st.sampled_from(["describe", "variable"]), numbers, st.sampled_from(["k", ""])),
     st.tuples(

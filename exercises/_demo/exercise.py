@@ -26,5 +26,6 @@ EXERCISE = Exercise(
     sizes=lambda rng: [1, 3, 33],
     counted_size=ROWS,
     timed_size=None,
+    only_rearranges=True,
     targets=[many_blocks, coalesced(3, least_bytes=8 * ROWS * WIDTH, needs=many_blocks)],
 )

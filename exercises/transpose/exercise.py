@@ -51,6 +51,7 @@ EXERCISE = Exercise(
     sizes=sizes,
     counted_size=(ROWS, COLUMNS),
     timed_size=(8192, 8192),
+    only_rearranges=True,
     targets=[
         many_blocks,
         whole_sectors,

@@ -37,7 +37,7 @@ def driver() -> Driver:
 def watch_opened_files(event: str, arguments: tuple[Any, ...]) -> None:
     """CUDA C++ reaches us as a string. Knowing which files were read lets a finding point into them."""
     if event == "open" and str(arguments[0]).endswith(_KERNEL_SUFFIXES):
-        opened_kernel_files.append(str(arguments[0]))
+        opened_kernel_files.append(str(Path(str(arguments[0])).absolute()))
 
 
 def is_library(filename: str) -> bool:

@@ -18,6 +18,7 @@ from offloadlab.grading.process import KEPT_OUTPUT_BYTES, Worker
 from offloadlab.trace import Trace
 from offloadlab.vgpu.device import Budget, Device
 
+_SHORTEST_ROW_BYTES = 64
 _KERNELS_DO_THE_WORK = (
     "In this exercise your own kernels must do the work, with the data staying on the device."
 )
@@ -77,7 +78,9 @@ class CountedRun:
         arguments = {name: self._place(name, value) for name, value in case.arguments.items()}
         inputs = {arguments[name].view.address: array.tobytes() for name, array in case.inputs.items()}
         # The library may combine partial results, as long as the kernels have done most of the work.
-        self.gate.watch(inputs, sum(map(len, inputs.values())) / 2 - 1 if is_counted else math.inf, blind)
+        allowance = sum(map(len, inputs.values())) / 2 - 1 if is_counted else math.inf
+        shortest_run = (_SHORTEST_ROW_BYTES if is_counted else 1) * self.exercise.only_rearranges
+        self.gate.watch(inputs, allowance, shortest_run, blind)
         budget = self.limits.counted_case_instructions if is_counted else self.limits.small_case_instructions
         error = self._ask(Solve(list(arguments.values())), budget)
         memory = self.device.memory

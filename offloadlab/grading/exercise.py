@@ -46,6 +46,7 @@ class Exercise:
     counted_size: where the targets are measured on the virtual GPU.
     timed_size: where a real GPU is timed, beside the declaration's own function `baseline`.
     timed_operations: the float operations that this size needs, if they set the hardware's floor.
+    only_rearranges: a library copy could do the whole job, and so may not reorder elements.
     """
 
     id: str
@@ -59,6 +60,7 @@ class Exercise:
     timed_size: Any
     targets: Sequence[Target]
     timed_operations: int = 0
+    only_rearranges: bool = False
     correctness_points: float = 5.0
     folder: Path = field(default=Path(), compare=False)
 

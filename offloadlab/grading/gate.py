@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any, get_type_hints
 
 import msgspec
+import numpy as np
 
 from offloadlab.calls import Code, Driver, Launch, Purpose, View
 from offloadlab.findings import Finding, FindingError, stop, unsupported
@@ -19,12 +20,14 @@ _METHODS = (
     "read",
     "write",
     "copy",
+    "assign",
     "load",
     "describe",
     "variable",
     "launch",
     "note",
 )
+_NUMBER_TYPES = {np.dtype(code).str for code in "?bBhHiIlLefdFD"}
 _MOST_FINDINGS = 20
 _TELLING_BYTES = 64
 _MOST_DIMENSIONS = 32
@@ -41,21 +44,29 @@ def _require(condition: bool) -> None:
         raise msgspec.DecodeError("an impossible call")
 
 
+def _run_bytes(view: View) -> int:
+    """How many bytes in a row a copy keeps together; 0 if it changes their order."""
+    is_dense = bool(view.shape) and view.strides[-1] == view.itemsize
+    return view.itemsize * (view.shape[-1] if is_dense else 1) * view.runs_forward
+
+
 class Gate:
     """Also watches what the host gets to see, since CuPy's library and NumPy both compute there.
 
     `looked` means that the host has read an input, or more than `allowance` bytes of anything else.
+    Where rearranging is the job, it also covers a copy in pieces of under `shortest_run` bytes.
     While `blind`, such reads give zeros: an answer whose kernels do the work is right all the same.
     """
 
     def __init__(self, device: Device, limits: Limits) -> None:
         self.device, self.limits = device, limits
         self.allocated: set[int] = set()
-        self.watch({}, float("inf"), blind=False)
+        self.watch({}, float("inf"), 0, blind=False)
 
-    def watch(self, inputs: dict[int, bytes], allowance: float, blind: bool) -> None:
+    def watch(self, inputs: dict[int, bytes], allowance: float, shortest_run: int, blind: bool) -> None:
         self.inputs = {region_index(address): content for address, content in inputs.items()}
-        self.allowance, self.blind, self.looked = allowance, blind, False
+        self.allowance, self.shortest_run = allowance, shortest_run
+        self.blind, self.looked = blind, False
 
     def __call__(self, call: Call) -> Reply:
         _require(call.method in _METHODS)
@@ -100,8 +111,19 @@ class Gate:
         self.device.write(view, purpose, data)
 
     def copy(self, destination: int, source: int, nbytes: int) -> None:
-        self._check(View.of_bytes(source, nbytes))
-        self.device.copy(destination, source, nbytes)
+        self.assign(View.of_bytes(destination, nbytes), "|u1", View.of_bytes(source, nbytes), "|u1")
+
+    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
+        for view, name in ((destination, destination_type), (source, source_type)):
+            self._check(view)
+            is_number = name in _NUMBER_TYPES and np.dtype(name).itemsize == view.itemsize
+            _require(view.shape == source.shape and (is_number or source_type == destination_type))
+        _require(source_type != destination_type or source.itemsize == destination.itemsize)
+        self.device.assign(destination, destination_type, source, source_type)
+        if min(map(_run_bytes, (destination, source))) < self.shortest_run:
+            self.looked = True
+            if self.blind:
+                self.device.write(destination, "library", bytes(destination.itemsize))
 
     def load(self, code: Code) -> int:
         if sum(map(len, code.ptx)) > self.limits.ptx_bytes:

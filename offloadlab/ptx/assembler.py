@@ -11,6 +11,7 @@ from offloadlab.ptx.syntax import PtxError
 @dataclass(frozen=True)
 class Resources:
     registers: int
+    barriers: int
     spill_bytes: int
     stack_bytes: int
 
@@ -35,5 +36,10 @@ def assemble(texts: list[str], architecture: str, max_registers: int = 0) -> dic
         nvjitlink.destroy(linker)
     report = log.decode(errors="replace")
     spills = dict(re.findall(r"properties for (\S+)\n.* (\d+) bytes spill stores", report))
-    linked = re.findall(r"properties for '(\S+)':\n.*used (\d+) registers.* (\d+) stack", report)
-    return {name: Resources(int(used), int(spills.get(name, 0)), int(stack)) for name, used, stack in linked}
+    linked = re.findall(
+        r"properties for '(\S+)':\n.*used (\d+) registers(?:, used (\d+) barriers)?.* (\d+) stack", report
+    )
+    return {
+        name: Resources(int(used), int(barriers or 0), int(spills.get(name, 0)), int(stack))
+        for name, used, barriers, stack in linked
+    }

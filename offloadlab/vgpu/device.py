@@ -94,9 +94,12 @@ class Device:
             self.memory.write(view, data)
 
     def copy(self, destination: int, source: int, nbytes: int) -> None:
+        self.assign(View.of_bytes(destination, nbytes), "u1", View.of_bytes(source, nbytes), "u1")
+
+    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
         with self._call():
-            self.trace.transfers.append(Transfer("d2d", nbytes))
-            self.memory.copy(destination, source, nbytes)
+            self.trace.transfers.append(Transfer("d2d", max(source.nbytes, destination.nbytes)))
+            self.memory.assign(destination, destination_type, source, source_type)
 
     def load(self, code: Code) -> int:
         with self._call():
@@ -160,10 +163,11 @@ class Device:
             counters=counters,
             lines=lines,
             registers=kernel.resources.registers,
+            barriers=kernel.resources.barriers,
             spill_bytes=kernel.resources.spill_bytes,
             shared_bytes=shared_bytes,
             occupancy=self.profile.occupancy(
-                execution.plan.threads, kernel.resources.registers, shared_bytes
+                execution.plan.threads, kernel.resources.registers, shared_bytes, kernel.resources.barriers
             ),
         )
         self.trace.launches.append(record)

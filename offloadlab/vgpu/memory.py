@@ -116,10 +116,12 @@ class Memory:
         elif allocation.marks is not None:
             allocation.select(view, allocation.marks)[...] = Mark.SET
 
-    def copy(self, destination: int, source: int, nbytes: int) -> None:
-        into, out_of = View.of_bytes(destination, nbytes), View.of_bytes(source, nbytes)
-        unset = self.unset(out_of)
-        self.write(into, self.read(out_of))
+    def assign(self, into: View, into_type: str, out_of: View, out_of_type: str) -> None:
+        unset, data = self.unset(out_of), self.read(out_of)
+        if into_type != out_of_type:
+            with np.errstate(all="ignore"):
+                data = np.frombuffer(data, out_of_type).astype(into_type).tobytes()
+        self.write(into, data)
         if unset.any():
             allocation = self.holding(into)
             if allocation.marks is None:

@@ -183,13 +183,17 @@ class ndarray(NDArrayOperatorsMixin):
             self.upload(host, "library")
             return
         target = self[parts]
-        if isinstance(value, ndarray) and (value.shape, value.dtype) == (target.shape, target.dtype):
-            if target.flags.c_contiguous and value.flags.c_contiguous:
-                context.driver().copy(target.data.ptr, value.data.ptr, target.nbytes)
-                return
-        if not isinstance(value, ndarray) and np.size(value) > 1:
+        if isinstance(value, ndarray):
+            spare = max(value.ndim - target.ndim, 0)
+            spread = value.view_by(
+                lambda layout: np.broadcast_to(layout, (1,) * spare + target.shape, subok=True)
+            )
+            source = spread[(0,) * spare]
+            context.driver().assign(target.elements, target.dtype.str, source.elements, source.dtype.str)
+        elif np.size(value) > 1:
             raise ValueError("non-scalar numpy.ndarray cannot be used for fill")
-        target.upload(to_host(value, strict=False), "library")
+        else:
+            target.upload(value, "library")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "at":

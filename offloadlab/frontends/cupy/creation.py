@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from offloadlab.calls import View
-from offloadlab.frontends.cupy.array import borrow, from_host, ndarray, to_host
+from offloadlab.frontends.cupy.array import borrow, compute, from_host, ndarray, to_host
 
 __all__ = [
     "array",
@@ -14,6 +14,8 @@ __all__ = [
     "ascontiguousarray",
     "asfortranarray",
     "asnumpy",
+    "concatenate",
+    "copy",
     "copyto",
     "empty",
     "empty_like",
@@ -21,6 +23,7 @@ __all__ = [
     "full_like",
     "ones",
     "ones_like",
+    "pad",
     "zeros",
     "zeros_like",
 ]
@@ -122,3 +125,31 @@ def asnumpy(
 
 def copyto(dst: ndarray, src: Any) -> None:
     _on_device(dst)[...] = src if np.isscalar(src) else _on_device(src)
+
+
+def copy(a: ndarray, order: str = "K") -> ndarray:
+    return _on_device(a).copy(order)
+
+
+def concatenate(arrays: Any, axis: int = 0) -> ndarray:
+    parts = [_on_device(part).swapaxes(0, axis) for part in arrays]
+    shape = list(arrays[0].shape)
+    shape[axis] = sum(map(len, parts))
+    result, start = empty(shape, np.result_type(*(part.dtype for part in parts))), 0
+    for part in parts:
+        target = result.swapaxes(0, axis)[start : start + len(part)]
+        if target.shape != part.shape:
+            raise ValueError("All arrays must have same shape except the axis to concatenate")
+        target[...], start = part, start + len(part)
+    return result
+
+
+def pad(array: ndarray, pad_width: Any, mode: str = "constant", **options: Any) -> Any:
+    value = options.get("constant_values", 0)
+    if mode != "constant" or np.ndim(value):
+        return compute(np.pad, array, pad_width, mode, **options)
+    widths = np.broadcast_to(pad_width, (_on_device(array).ndim, 2))
+    result = full(widths.sum(axis=1) + array.shape, value, array.dtype)
+    inside = zip(widths[:, 0], array.shape, strict=True)
+    result[tuple(slice(start, start + size) for start, size in inside)] = array
+    return result

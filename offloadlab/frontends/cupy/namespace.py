@@ -16,9 +16,9 @@ from offloadlab.frontends.cupy.memory import Memory, MemoryPointer
 
 _COMPUTED = """
     all allclose amax amin any append arange argmax argmin argsort argwhere around array_equal average
-    bincount clip column_stack concatenate convolve copy corrcoef correlate count_nonzero cross cumprod
+    bincount clip column_stack convolve corrcoef correlate count_nonzero cross cumprod
     cumsum diag diff dot einsum eye flatnonzero histogram hstack identity inner isclose kron linspace max
-    mean median meshgrid min nan_to_num nanmax nanmean nanmin nansum nonzero outer pad percentile prod
+    mean median meshgrid min nan_to_num nanmax nanmean nanmin nansum nonzero outer percentile prod
     repeat roll round searchsorted sort stack std sum take tensordot tile trace tril triu unique var vdot
     vstack where
 """.split()

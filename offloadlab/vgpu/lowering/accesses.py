@@ -84,6 +84,9 @@ def _polls(flow: Flow, index: int) -> bool:
         return False
     bases = registers_in(flow.instructions[index].sources[:1])
     moves = any(flow.block_of[w] in loop for base in bases for w in flow.writers.get(base, ()))
+    # A thread that stores to the cell itself is working on it, not waiting for it.
+    cell = _cell(flow, flow.instructions[index])
+    moves |= any(each.opcode == "st" and _cell(flow, each) == cell for each in flow.instructions)
     for user in flow.dependents(index):
         block, opcode = flow.block_of[user], flow.instructions[user].opcode
         if block in loop and opcode in ("bra", "exit"):
