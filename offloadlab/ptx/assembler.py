@@ -35,11 +35,11 @@ def assemble(texts: list[str], architecture: str, max_registers: int = 0) -> dic
     finally:
         nvjitlink.destroy(linker)
     report = log.decode(errors="replace")
+    # Only the linker knows what called functions add, and only the assembler counts barriers rightly.
     spills = dict(re.findall(r"properties for (\S+)\n.* (\d+) bytes spill stores", report))
-    linked = re.findall(
-        r"properties for '(\S+)':\n.*used (\d+) registers(?:, used (\d+) barriers)?.* (\d+) stack", report
-    )
+    barriers = dict(re.findall(r"properties for (\S+)\n.*\n.*Used .* used (\d+) barriers", report))
+    linked = re.findall(r"properties for '(\S+)':\n.*used (\d+) registers.* (\d+) stack", report)
     return {
-        name: Resources(int(used), int(barriers or 0), int(spills.get(name, 0)), int(stack))
-        for name, used, barriers, stack in linked
+        name: Resources(int(used), int(barriers.get(name, 0)), int(spills.get(name, 0)), int(stack))
+        for name, used, stack in linked
     }
