@@ -4,10 +4,11 @@ Numba keeps its own API and compiler. Only what lies under them is replaced: the
 linking, and the launch. Everything that knows Numba's internals is in this package.
 """
 
-from offloadlab.frontends.numba import compilation, driver, launching
+from offloadlab.frontends.numba import compilation, driver, launching, loading
 
 
 def connect() -> None:
     driver.connect()
     compilation.connect()
+    loading.connect()
     launching.connect()

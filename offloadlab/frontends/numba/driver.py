@@ -10,7 +10,7 @@ import numpy as np
 from numba.cuda.cudadrv import driver as numba_driver
 
 from offloadlab.calls import Driver, View
-from offloadlab.frontends import context
+from offloadlab.frontends import context, nvrtc
 from offloadlab.profiles import H100
 
 binding = numba_driver.binding
@@ -42,7 +42,8 @@ class _Functions:
         return (lambda *_: None) if name in _NOTHING_TO_DO else getattr(self, name, absent)
 
     def cuDriverGetVersion(self) -> int:
-        return 13000
+        major, minor = map(int, nvrtc.version().split("."))
+        return 1000 * major + 10 * minor
 
     def cuDeviceGetCount(self) -> int:
         return 1
@@ -153,9 +154,17 @@ def _allocate_managed(manager: Any, size: int, attach_global: bool) -> Any:
     return manager.memhostalloc(size, mapped=True)
 
 
+def _share_between_processes(*_: Any) -> None:
+    raise context.missing("get_ipc_handle", NotImplementedError)
+
+
 def connect() -> None:
     numba_driver._logger = numba_driver.make_logger()
     numba_driver.ExperimentalDevice = _device
+    numba_driver.Context.get_ipc_handle = _share_between_processes
     numba_driver.HostOnlyCUDAMemoryManager.memallocmanaged = _allocate_managed
+    functions = _Functions()
+    # cuda.core asks for this itself, whenever it compiles CUDA C++ for Numba.
+    binding.cuDriverGetVersion = lambda: (binding.CUresult.CUDA_SUCCESS, functions.cuDriverGetVersion())
     state = vars(numba_driver.driver)
-    state.update(is_initialized=True, initialization_error=None, _cuda_python_wrap_fn=_Functions().find)
+    state.update(is_initialized=True, initialization_error=None, _cuda_python_wrap_fn=functions.find)

@@ -8,19 +8,29 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from cuda.core._utils.cuda_utils import CUDAError
 from numba.cuda import dispatcher, types
 from numba.cuda.core.errors import NumbaError
 from numba.cuda.cudadrv import devicearray
 from numba.cuda.cudadrv import driver as numba_driver
 from numba.cuda.errors import UnsupportedBytecodeError
+from numba.cuda.memory_management import nrt
 
 from offloadlab.calls import Launch, NamedArray, View
-from offloadlab.findings import Finding, Place
+from offloadlab.findings import Finding, FindingError, Place
 from offloadlab.frontends import context
-from offloadlab.frontends.numba.compilation import LoadedKernel, around
+from offloadlab.frontends.numba.loading import LoadedKernel
+from offloadlab.frontends.numba.patching import around
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOISE = re.compile(r"Failed in |During: |There are \d+ candidate|>>> $")
+
+
+class RefusedLaunch(FindingError, CUDAError):  # type: ignore[misc]
+    """Programs catch a launch that a real GPU refuses by its class and its error's name."""
+
+    def __str__(self) -> str:
+        return f"CUDA_ERROR_INVALID_VALUE: {super().__str__()}"
 
 
 def _bytes_of(value: Any) -> bytes:
@@ -43,30 +53,42 @@ def _named_arrays(name: str, numba_type: Any, values: Iterator[Any]) -> Iterator
     elif isinstance(numba_type, types.BaseTuple):
         for index, member in enumerate(numba_type):
             yield from _named_arrays(f"{name}[{index}]", member, values)
+    elif isinstance(numba_type, types.EnumMember):
+        yield from _named_arrays(name, numba_type.dtype, values)
     else:
         for _ in range(1 + isinstance(numba_type, types.Complex)):
             next(values)
 
 
+def _arrays(owner: Any, arguments: tuple[Any, ...]) -> list[NamedArray]:
+    """An extension may flatten an argument in any way, so nothing is named if there is one."""
+    if owner is None or owner.extensions:
+        return []
+    named = zip(inspect.signature(owner.py_func).parameters, owner.argument_types, strict=False)
+    values = iter(arguments)
+    return [array for name, numba_type in named for array in _named_arrays(name, numba_type, values)]
+
+
 def _launch(stream: Any, config: Any, kernel: LoadedKernel, *arguments: Any) -> None:
-    owner, values = kernel.owner, iter(arguments)
-    named = zip(
-        () if owner.extensions else inspect.signature(owner.py_func).parameters, owner.argtypes, strict=False
-    )
     x, y, z, *block = map(int, (*config.grid, *config.block))
     launch = Launch(
         module=kernel.module,
         kernel=kernel.name,
-        title=owner.py_func.__name__,
+        title=kernel.owner.py_func.__name__ if kernel.owner else kernel.name,
         grid=(x, y, z),
         block=(block[0], block[1], block[2]),
         shared_bytes=int(config.shmem_size),
-        arrays=[array for name, numba_type in named for array in _named_arrays(name, numba_type, values)],
+        arrays=_arrays(kernel.owner, arguments),
         place=context.caller(),
-        cooperative=owner.cooperative,
+        cooperative=bool(kernel.owner and kernel.owner.cooperative),
         comma_indexing=True,
     )
-    context.driver().launch(launch, kernel.info.pack([_bytes_of(argument) for argument in arguments]))
+    try:
+        context.driver().launch(launch, kernel.info.pack([_bytes_of(argument) for argument in arguments]))
+    except FindingError as error:
+        if error.finding.kind == "bad_launch":
+            raise RefusedLaunch(error.finding) from None
+        raise
 
 
 def _on_device(
@@ -83,9 +105,11 @@ def _stream(stream: Any) -> Any:
     return stream or numba_driver.Stream(numba_driver.binding.CUstream(0))
 
 
-def _bind(original: Any, kernel: Any) -> None:
+def _adopt(original: Any, function: Any, kernel: Any, argument_types: Any) -> None:
+    # A kernel from Numba's cache has forgotten its function.
+    kernel.py_func = function.py_func
     kernel._codelibrary.get_cufunc().kernel.owner = kernel
-    original(kernel)
+    original(function, kernel, argument_types)
 
 
 def _dimensions(original: Any, grid: Any, block: Any) -> Any:
@@ -140,10 +164,11 @@ def _compile(original: Any, kernel: Any, signature: Any) -> Any:
 
 
 def connect() -> None:
-    dispatcher.launch, dispatcher.LaunchConfig = _launch, SimpleNamespace
+    for module in (dispatcher, nrt):
+        module.launch, module.LaunchConfig = _launch, SimpleNamespace
     devicearray._to_strided_memory_view = _on_device
-    numba_driver._to_core_stream = _stream
-    around(dispatcher._Kernel, "bind")(_bind)
+    numba_driver._to_core_stream = nrt._to_core_stream = _stream
+    around(dispatcher.CUDADispatcher, "add_overload")(_adopt)
     around(dispatcher, "normalize_kernel_dimensions")(_dimensions)
     around(dispatcher.CUDADispatcher, "__call__")(_unconfigured)
     around(dispatcher.CUDADispatcher, "call")(_call)
