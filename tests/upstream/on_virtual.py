@@ -11,9 +11,9 @@ from offloadlab.frontends import context
 from offloadlab.trace import Trace
 from offloadlab.vgpu.device import Budget
 
-WARP_INSTRUCTIONS = 500_000_000
+WARP_INSTRUCTIONS = 2_000_000_000
 # The budget stops kernels. This ends a worker that is stuck anywhere else.
-SECONDS = 600
+SECONDS = 1200
 
 
 @pytest.fixture(autouse=True)

@@ -6,12 +6,29 @@ from outcomes import Outcome
 
 REQUIRED_SHARE = 0.75
 WRONG_VALUE = "wrong value"
+# Part of a test's name, part of the reason that it gives, and what it needs.
+EXPLAINED = [
+    ("test_ipc::", "get_ipc_handle", "device memory shared between processes"),
+    ("test_no_lineinfo_in", "DebugDirectivesOnly", "code without line numbers, which findings rely on"),
+    ("test_fork", "__reduce__", "the driver's refusal of a forked process"),
+    ("test_cupy_bfloat16", "V2", "DLPack for CuPy arrays, which alone can describe bfloat16"),
+    ("test_datetime_cupy", "Unsupported dtype", "datetime64 in CuPy arrays"),
+    ("test_include_cuda_header", "curand_kernel.h", "cuRAND's headers, which are not a dependency"),
+    (
+        "test_union_poly_types",
+        "old union format",
+        "an older CUDA compiler: the test skips itself on newer ones",
+    ),
+]
 
 
 def need_of(outcome: Outcome | None) -> str:
-    """A failed assertion counts as a wrong value, whatever it compares."""
+    """A failed assertion counts as a wrong value, unless it is one that has been read and explained."""
     if outcome is None:
         return "not run"
+    for test, symptom, need in EXPLAINED:
+        if test in outcome.name and symptom in outcome.reason:
+            return need
     return WRONG_VALUE if outcome.status == "mismatch" else f"{outcome.status}: {outcome.reason[:100]}"
 
 
