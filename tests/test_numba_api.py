@@ -72,7 +72,10 @@ def test_half_precision_runs_and_can_be_inspected_after_linking(device):
 
 
 def test_machine_code_is_there_for_the_disassembler(device):
-    kernel = cuda.jit("void()")(lambda: None)
+    @cuda.jit("void()")
+    def kernel():
+        pass
+
     assert kernel.overloads[()].library.get_cubin().code.startswith(b"\x7fELF")
 
 

@@ -2,6 +2,7 @@
 
 import linecache
 import re
+import warnings
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote, unquote
@@ -68,6 +69,8 @@ def _own_cache_key(original: Any, self: Any) -> tuple[Any, ...]:
 
 
 def connect() -> None:
+    # The program did not ask for line numbers, so it should not hear that a lambda has none.
+    warnings.filterwarnings("ignore", "(?s).*Could not find source for function")
     around(dispatcher.CUDADispatcher, "__init__")(_with_lines)
     around(debuginfo.CUDADIBuilder, "_di_subroutine_type")(_without_types)
     around(nvvm, "compile_ir")(_linkable)

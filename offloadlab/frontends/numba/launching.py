@@ -136,7 +136,7 @@ def _call(original: Any, kernel: Any, arguments: tuple[Any, ...], configuration:
     try:
         original(kernel, arguments, configuration)
     except TypeError as error:
-        if re.match("(not enough|too many) arguments", str(error)):
+        if re.match("(not enough|too many) arguments|Signature mismatch", str(error)):
             names = list(inspect.signature(kernel.py_func).parameters)
             message = (
                 f"`{kernel.py_func.__name__}` takes {len(names)} arguments ({', '.join(names)}), and is"
