@@ -19,7 +19,8 @@ def dimensions(what: str, sizes: Any) -> Dim3:
         raise context.mistake(
             "bad_launch", f"The {what} is `{sizes!r:.80}`, not a tuple of one to three sizes.", advice
         )
-    if not all(isinstance(size, numbers.Integral) for size in sizes):
+    # CuPy rounds a float down without a word, so only one that is already whole is what was meant.
+    if not all(isinstance(size, numbers.Real | ndarray) and float(size).is_integer() for size in sizes):
         raise context.mistake("bad_launch", *context.fractional_size(what, sizes))
     x, y, z = (*map(int, sizes), 1, 1)[:3]
     return x, y, z
@@ -115,13 +116,10 @@ def _scalar_problem(
         # All-zero bits are zero in every type.
         fits = scalar.dtype == dtype or scalar.itemsize >= dtype.itemsize and not any(scalar.tobytes())
     else:
-        # The driver takes a wider integer's low bytes, which is right if the number fits.
+        # The kernel gets a wider integer's low bytes, and a narrower one's with zeros above.
         bits = 8 * dtype.itemsize
-        fits = (
-            scalar.dtype.kind in "iub"
-            and scalar.itemsize >= dtype.itemsize
-            and -(1 << bits - 1) <= scalar.item() < 1 << bits
-        )
+        lowest = -(1 << bits - 1) if scalar.itemsize >= dtype.itemsize else 0
+        fits = scalar.dtype.kind in "iub" and lowest <= scalar.item() < 1 << bits
     advice = f"CuPy passes a number's bytes without converting them. Write `cp.{dtype.name}(...)` around it."
     return None if fits else (given, wanted or f", which is {dtype.name}", advice)
 
