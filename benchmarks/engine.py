@@ -30,11 +30,16 @@ def measure(run, name, threads, repeats):
 def ask_peer(peer, name):
     wrapper, environment = PEERS[peer]
     command = [*wrapper, sys.executable, __file__, peer, name]
-    return json.loads(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(
+        subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
 def main():
-    print("| Kernel | Threads | offloadlab, ms | Oclgrind, ms | Times Oclgrind | Times the simulator |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Kernel | Threads | offloadlab, ms | Oclgrind, ms | Times Oclgrind | Times the simulator"
+        " |\n|---|--:|--:|--:|--:|--:|"
+    )
     ratios = {peer: [] for peer in PEERS}
     for name, threads in THREADS.items():
         ours, output = measure(on_offloadlab, name, threads, 9)

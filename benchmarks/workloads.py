@@ -95,7 +95,10 @@ def on_oclgrind(job):
     context = cl.create_some_context(interactive=False)
     assert "Oclgrind" in context.devices[0].name
     queue, kernel = cl.CommandQueue(context), cl.Kernel(cl.Program(context, SOURCE).build(), job.name)
-    arguments = [each if np.isscalar(each) else cl.Buffer(context, cl.mem_flags.READ_WRITE, each.nbytes) for each in job.arguments]
+    arguments = [
+        each if np.isscalar(each) else cl.Buffer(context, cl.mem_flags.READ_WRITE, each.nbytes)
+        for each in job.arguments
+    ]
     for buffer, values in zip(arguments, job.arguments, strict=True):
         if buffer is not values:
             cl.enqueue_copy(queue, buffer, values)

@@ -12,6 +12,16 @@ class Place:
     line: int
 
 
+@dataclass(frozen=True)
+class Side:
+    """One of the two accesses in a race: "thread 3 of block 0", "reads", "`tile[3][0]`"."""
+
+    who: str
+    verb: str
+    what: str
+    place: Place | None
+
+
 @dataclass
 class Finding:
     """`message` says what happened; `advice` says why it matters and what to try.
@@ -25,6 +35,7 @@ class Finding:
     advice: str = ""
     severity: Severity = "fault"
     related: list[Place] = field(default_factory=list)
+    sides: list[Side] = field(default_factory=list)  # of a race, the earlier first
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -18,6 +18,9 @@ class Profile:
     blocks_per_multiprocessor: int
     shared_per_multiprocessor: int
     large_shared_per_block: int
+    memory_bytes_per_second: float
+    float32_per_second: float
+    float64_per_second: float
     shared_per_block: int = 48 * 1024
     reserved_shared_per_block: int = 1024
     registers_per_multiprocessor: int = 65536
@@ -77,4 +80,7 @@ H100 = Profile(
     blocks_per_multiprocessor=32,
     shared_per_multiprocessor=228 * 1024,
     large_shared_per_block=227 * 1024,
+    memory_bytes_per_second=2.95e12,
+    float32_per_second=66.9e12,
+    float64_per_second=33.5e12,
 )

@@ -4,13 +4,43 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from offloadlab.calls import Dim3
+from offloadlab.calls import Dim3, View
 from offloadlab.findings import Finding, Place
+
+
+@dataclass(frozen=True)
+class Request:
+    """One warp's access. `offsets` are bytes from the start of the array, one for each thread."""
+
+    block: int
+    threads: list[int]
+    offsets: list[int]
+
+
+@dataclass(frozen=True)
+class AccessSample:
+    """The first requests that one instruction made to one array, for pictures.
+
+    `width` is the bytes that each thread moves. `alignment` is the array's address modulo 128, which
+    places its offsets in sectors and banks. Threads are numbered within their block, x fastest.
+    """
+
+    place: Place | None
+    access: Literal["load", "store", "atomic"]
+    space: Literal["global", "shared"]
+    array: str
+    view: View
+    alignment: int
+    width: int
+    requests: list[Request]
 
 
 @dataclass
 class LaunchRecord:
-    """`seconds` is the time that the engine took, which says nothing about a GPU's."""
+    """`seconds` is the time that the engine took, which says nothing about a GPU's.
+
+    `memory_bytes` estimates what passes the cache. Only a kernel's first launch has `samples`.
+    """
 
     kernel: str
     grid: Dim3
@@ -24,6 +54,9 @@ class LaunchRecord:
     spill_bytes: int
     shared_bytes: int
     occupancy: float
+    memory_bytes: int = 0
+    modelled_seconds: float = 0.0
+    samples: list[AccessSample] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -36,6 +69,8 @@ class LaunchRecord:
             "spill_bytes": self.spill_bytes,
             "shared_bytes": self.shared_bytes,
             "occupancy_percent": 100 * self.occupancy,
+            "memory_bytes": self.memory_bytes,
+            "modelled_seconds": self.modelled_seconds,
             "lines": [
                 {"file": place.file, "line": place.line, "counters": counters}
                 for place, counters in sorted(self.lines.items())
@@ -44,15 +79,58 @@ class LaunchRecord:
 
 
 @dataclass(frozen=True)
+class LibraryLaunch:
+    """An operation of CuPy's library, which NumPy computed."""
+
+    name: str
+    bytes_read: int
+    bytes_written: int
+    operations: int
+    place: Place | None
+    modelled_seconds: float
+
+
+@dataclass(frozen=True)
 class Transfer:
+    """A line of the ledger. `memory` is the kind on the host's side.
+
+    `implicit` means that the program did not ask for it. `faults` counts managed memory's page faults.
+    """
+
     direction: Literal["h2d", "d2h", "d2d"]
     bytes: int
+    memory: Literal["pageable", "pinned", "managed", "device"] = "pageable"
+    place: Place | None = None
+    implicit: bool = False
+    stream: int = 0
+    faults: int = 0
+    modelled_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of the modelled timeline, in seconds. On the "host" engine it is a wait."""
+
+    engine: Literal["host", "h2d", "compute", "d2h"]
+    label: str
+    stream: int
+    start: float
+    end: float
+    place: Place | None
+
+
+def _flat(record: Any) -> dict[str, Any]:
+    fields = dict(vars(record))
+    place = fields.pop("place")
+    return fields | {"file": place.file if place else None, "line": place.line if place else None}
 
 
 @dataclass
 class Trace:
     launches: list[LaunchRecord] = field(default_factory=list)
+    library_launches: list[LibraryLaunch] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
+    timeline: list[Span] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -85,7 +163,9 @@ class Trace:
     def as_json(self) -> dict[str, Any]:
         return {
             "launches": [launch.as_json() for launch in self.launches],
-            "transfers": [{"direction": each.direction, "bytes": each.bytes} for each in self.transfers],
+            "library_launches": [_flat(each) for each in self.library_launches],
+            "transfers": [_flat(each) for each in self.transfers],
+            "modelled_timeline": [_flat(each) for each in self.timeline],
             "faults": [finding.as_json() for finding in self.faults],
             "hints": [finding.as_json() for finding in self.findings if finding.severity == "hint"],
         }

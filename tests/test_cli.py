@@ -160,7 +160,7 @@ def test_run_profiles_an_unchanged_script(tmp_path):
         [256, 1, 1],
         4096,
     )
-    assert trace["transfers"][0] == {"direction": "h2d", "bytes": 4 * (2 * 16384 + 1)}
+    assert trace["transfers"][0].items() >= {"direction": "h2d", "bytes": 4 * (2 * 16384 + 1)}.items()
     assert "l1tex__t_sectors_pipe_lsu_mem_global_op_ld" in done.stderr
 
 

@@ -18,6 +18,7 @@ from offloadlab.grading.limits import MIB, Limits
 from offloadlab.grading.process import Worker
 from offloadlab.grading.targets import Mark, judge
 from offloadlab.grading.timed import Timing, time_answer
+from offloadlab.trace import Trace
 from offloadlab.vgpu.core.load import advance
 
 # Not the student's doing, so neither a pass nor a zero.
@@ -38,6 +39,7 @@ class Grade:
     failed_case: str = ""
     output: str = ""
     timing: Timing | None = None
+    trace: Trace = field(default_factory=Trace)  # of the failing case, or else the counted one
 
     @property
     def faults(self) -> list[Finding]:
@@ -129,7 +131,7 @@ def _count(result: Grade, exercise: Exercise, limits: Limits, rng: np.random.Gen
     with Worker("virtual", limits) as worker:
         run = CountedRun(exercise, worker, limits, rng)
         result.findings = run.run(result.file.absolute())
-    result.failed_case = run.failed_case
+    result.failed_case, result.trace = run.failed_case, run.trace
     result.output = worker.output.decode(errors="replace") + run.printed
     if not result.faults:
         result.marks, missed = judge(exercise.targets, run.trace)

@@ -23,6 +23,7 @@ from offloadlab.vgpu.diagnosis import diagnose
 from offloadlab.vgpu.execution import Execution
 from offloadlab.vgpu.memory import Memory
 from offloadlab.vgpu.modules import LoadedModule
+from offloadlab.vgpu.samples import MOST_SAMPLES, collect_samples
 from offloadlab.vgpu.services import Services
 
 
@@ -128,6 +129,8 @@ class Device:
             advance()
             started = time.perf_counter()
             execution = Execution(kernel, launch, data, self.memory, self._clock)
+            if not any(each.kernel == launch.title for each in self.trace.launches):
+                execution.keep_samples(MOST_SAMPLES)
             execution.machine.serves_printf = self.services.wants_output
             try:
                 finished = execution.run(self.services, self._check_budget)
@@ -160,6 +163,7 @@ class Device:
             block=launch.block,
             place=launch.place,
             seconds=time.perf_counter() - started,
+            samples=list(collect_samples(execution)),
             counters=counters,
             lines=lines,
             registers=kernel.resources.registers,
@@ -174,6 +178,7 @@ class Device:
         findings = diagnose(execution)
         for finding in findings + rules.hints(record):
             self.trace.add(finding)
+        self.memory.shadows.give_back()
         for address in execution.temporary:
             self.memory.free(address)
         return findings

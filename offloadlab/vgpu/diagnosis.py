@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from offloadlab.findings import Finding, Place
+from offloadlab.findings import Finding, Place, Side
 from offloadlab.vgpu.core.layout import LANES, NONE, Fault, Problem, Space
 from offloadlab.vgpu.execution import Execution
 from offloadlab.vgpu.naming import Namer
@@ -154,7 +154,18 @@ class _Explainer:
         ):
             advice += f" Even within a warp, threads need not run in lockstep without {self.warp_barrier}."
         other = f"{self._other_thread(fault)} {_VERBS[theirs]} {self._other_line(fault)}"
-        return self._finding("race", fault, f"{self._access(fault)}, which {other}{gap}", advice)
+        finding = self._finding("race", fault, f"{self._access(fault)}, which {other}{gap}", advice)
+        element = self.names.element(*self._where(fault))
+        finding.sides = [
+            Side(
+                self.names.thread(fault.other_block, fault.other_thread),
+                _VERBS[theirs],
+                element,
+                self._place(fault.other_pc),
+            ),
+            Side(self.names.thread(fault.block, fault.thread), _VERBS[mine], element, self._place(fault.pc)),
+        ]
+        return finding
 
     def _overwrites_on_next_pass(self, fault: Fault) -> bool:
         """Whether the write stands above the read in the source, and yet can run after it."""

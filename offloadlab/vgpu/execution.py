@@ -69,6 +69,7 @@ class Execution:
         for name in ("lanes", "addresses", "offsets"):
             self._table(name, 8 * layout.LANES)
         self._table("scratch", 32 * layout.LANES)
+        self._table("shadow", ctypes.sizeof(layout.Shadow))
         self._table("blocks", 8 * machine.resident_limit)
         self._table("faults", ctypes.sizeof(Fault) * (layout.MAX_FAULTS + 1))
         self._grow_logs()
@@ -159,6 +160,10 @@ class Execution:
             if warp.alive:
                 return self.kernel.places[(Path * warp.path_count).from_address(warp.paths)[-1].pc]
         return self.launch.place
+
+    def keep_samples(self, capacity: int) -> None:
+        self._table("samples", 8 * layout.SAMPLE_WORDS * capacity)
+        self.machine.sample_capacity = capacity
 
     @property
     def faults(self) -> list[Fault]:

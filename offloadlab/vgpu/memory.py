@@ -2,13 +2,14 @@
 
 import ctypes
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offloadlab.calls import NamedArray, View
 from offloadlab.findings import stop
+from offloadlab.ptx.syntax import round_up
 from offloadlab.vgpu.core.layout import (
     FIRST_GLOBAL_REGION,
     LARGE_WINDOW_BITS,
@@ -34,7 +35,6 @@ class Allocation:
     data: Bytes
     marks: Bytes | None
     label: NamedArray | None = None
-    shadows: list[NDArray[np.int64]] = field(default_factory=list)
 
     def select(self, view: View, of: Bytes) -> Bytes:
         """The view's part of the data or the marks, with an element's bytes along a last axis."""
@@ -46,6 +46,27 @@ def region_index(address: int) -> int:
     return FIRST_GLOBAL_REGION + (address >> LARGE_WINDOW_BITS)
 
 
+class ShadowPool:
+    """Stamps from earlier launches are too old to race, so any launch may reuse any shadow uncleared."""
+
+    def __init__(self) -> None:
+        self._spare: list[NDArray[np.int64]] = []
+        self._taken: list[NDArray[np.int64]] = []
+
+    def take(self, cells: int) -> list[int]:
+        """The addresses of three arrays of stamps."""
+        # Staggered, since arrays that start alike within a page fight over the same cache lines.
+        length = round_up(cells, 512) + 168
+        fitting = next((index for index, each in enumerate(self._spare) if each.shape[1] >= length), None)
+        if fitting is None:
+            self._spare, fitting = [np.zeros((3, length), np.int64)], 0
+        self._taken.append(self._spare.pop(fitting))
+        return [row.ctypes.data for row in self._taken[-1]]
+
+    def give_back(self) -> None:
+        self._spare, self._taken = sorted(self._spare + self._taken, key=np.size), []
+
+
 class Memory:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used = capacity, 0
@@ -53,6 +74,7 @@ class Memory:
         self.region_count = FIRST_GLOBAL_REGION + 1
         self.allocations: dict[int, Allocation] = {}
         self._freed: deque[int] = deque()
+        self.shadows = ShadowPool()
 
     def allocate(self, nbytes: int, space: Space = Space.GLOBAL) -> Allocation:
         if not 0 <= nbytes <= self.capacity - self.used - _SMALLEST_CHARGE:
@@ -138,16 +160,14 @@ class Memory:
     def prepare(self, index: int, launch: int, cell_bytes: int | None) -> None:
         """Ready an array for a launch. `cell_bytes` is None if the launch cannot write to it."""
         allocation, region = self.allocations[index], self.regions[index]
-        region.launch, region.has_strong_write, region.writes = launch, 0, 0
+        region.launch, region.writes = launch, 0
         region.marks = 0 if allocation.marks is None else allocation.marks.ctypes.data
         if cell_bytes and region.space == Space.GLOBAL:
             region.cell_shift = cell_bytes.bit_length() - 1
             cells = (allocation.data.size >> region.cell_shift) + 1
-            # Stamps from earlier launches are too old to race, so shadows are reused without clearing.
-            if not allocation.shadows or allocation.shadows[0].size < cells:
-                allocation.shadows = [np.zeros(cells, np.int64) for _ in range(3)]
-            region.writes, region.first, region.second = (each.ctypes.data for each in allocation.shadows)
+            region.writes, region.first, region.second = self.shadows.take(cells)
 
     def forget_accesses(self) -> None:
-        for allocation in self.allocations.values():
-            allocation.shadows = []
+        self.shadows = ShadowPool()
+        for region in self.regions:
+            region.launch = region.last_write = region.last_strong_write = region.last_read = 0

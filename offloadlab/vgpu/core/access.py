@@ -4,12 +4,14 @@ from offloadlab.vgpu.core import transfer, unset
 from offloadlab.vgpu.core.banks import count_wavefronts
 from offloadlab.vgpu.core.compiled import compiled, first_lane, int32s, int64s, pointer_offset
 from offloadlab.vgpu.core.faults import report
+from offloadlab.vgpu.core.footprint import keep_sample, note_footprint
 from offloadlab.vgpu.core.layout import (
     ALL_LANES,
     FIRST_GLOBAL_REGION,
     LANES,
     LARGE_WINDOW_BITS,
     NONE,
+    SAMPLES_PER_OP,
     SMALL_WINDOW_BITS,
     Block,
     Held,
@@ -96,6 +98,10 @@ def _perform(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: I
     data, marks = base + region.data, base + region.marks if region.marks else 0
     for position in range(count if region.thread_stride else 0):
         m.offsets[position] += (warp.first_thread + lanes[position]) * region.thread_stride
+    if region.space == Space.GLOBAL:
+        note_footprint(m, op, region, count)
+    if op.sampled < SAMPLES_PER_OP and m.sample_count < m.sample_capacity and region.space <= Space.SHARED:
+        keep_sample(m, block, warp, pc, index, lanes, count)
     if op.traits & STRONG:
         if op.kind != Kind.STORE:
             warp.horizon = m.clock
@@ -105,7 +111,6 @@ def _perform(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: I
     if op.kind == Kind.LOAD:
         unset.check_load(m, warp, pc, index, marks, lanes, count)
         transfer.load(m, warp, op, data, lanes, count)
-        region.loaded_bytes += count * op.width * op.elements
         return
     if op.kind == Kind.STORE:
         unset.mark_store(m, block, warp, pc, index, marks, lanes, count)
@@ -113,7 +118,6 @@ def _perform(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: I
     else:
         unset.check_atomic(m, block, warp, pc, index, marks, lanes, count)
         transfer.update(m, warp, op, op.shared_handler if base else op.handler, data, lanes, count)
-    region.stored_bytes += count * op.width * op.elements
     if op.traits & STRONG:
         publish(m, block)
 

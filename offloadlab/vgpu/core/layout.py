@@ -42,6 +42,10 @@ TALLY = 4 * SLOT_BYTES
 
 BARRIER_COUNT = 16
 MAX_FAULTS = 1024
+# A sample is its instruction, region, block and lane count, then each lane's thread and offset.
+SAMPLE_HEADER = 4
+SAMPLE_WORDS = SAMPLE_HEADER + 2 * LANES
+SAMPLES_PER_OP = 32
 
 
 class Kind(IntEnum):
@@ -138,6 +142,12 @@ class Mark(IntEnum):
     FROM_UNSET = 2
 
 
+class Touch(IntFlag):
+    READ = 1
+    WRITE = 2
+    ATOMIC = 4
+
+
 S = TypeVar("S", bound=type[ctypes.Structure])
 
 
@@ -182,6 +192,7 @@ class Op(ctypes.Structure):
     wavefronts: int
     ideal_wavefronts: int
     shared_lanes: int
+    sampled: int
     reported: int
     unset_region: int
 
@@ -201,9 +212,30 @@ class Region(ctypes.Structure):
     writes: int  # a stamp per cell for the last plain write; 0 if the launch only reads
     first: int  # two stamps per cell for reads and atomics
     second: int
-    has_strong_write: int
-    loaded_bytes: int
-    stored_bytes: int
+    last_write: int  # the newest stamp of each kind
+    last_strong_write: int
+    last_read: int
+    read_start: int  # the offsets that the launch has read, and written
+    read_end: int
+    write_start: int
+    write_end: int
+    touches: int  # a `Touch` per byte; 0 if the extents are enough
+
+
+@_structure
+class Shadow(ctypes.Structure):
+    """The race check's view of the array in hand, as one warp sees it."""
+
+    region: int
+    shift: int
+    data: int
+    writes: Int64s
+    first: Int64s
+    second: Int64s
+    stale: int  # stamps below this cannot race with anything
+    turn: int  # stamps from this on are the block's own
+    barrier: int
+    synced: int
 
 
 @_structure
@@ -338,7 +370,11 @@ class Machine(ctypes.Structure):
     request: int
     request_mask: int
     serves_printf: int
+    samples: Int64s
+    sample_count: int
+    sample_capacity: int
     lanes: Int64s  # the access in hand, one entry per active lane
     addresses: Int64s
     offsets: Int64s
     scratch: Int64s
+    shadow: Annotated[Any, Shadow]

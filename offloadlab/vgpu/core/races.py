@@ -8,6 +8,7 @@ from offloadlab.vgpu.core.compiled import compiled, int64s
 from offloadlab.vgpu.core.faults import report
 from offloadlab.vgpu.core.layout import (
     CLOCK_SHIFT,
+    LANES,
     MAX_OPS,
     PC_SHIFT,
     STRONG_BIT,
@@ -20,6 +21,7 @@ from offloadlab.vgpu.core.layout import (
     Op,
     Problem,
     Region,
+    Shadow,
     Space,
     Trait,
     Warp,
@@ -37,11 +39,14 @@ def _conflict(earlier: int, later: int) -> bool:
 
 
 @compiled
-def _is_settled(stamp: int, thread: int, stale: int, turn: int, barrier: int, synced: int) -> bool:
-    """The quick, common part of `is_ordered`, without branches."""
+def _is_settled(stamp: int, thread: int, shadow: Shadow) -> bool:
+    """The quick, common part of `is_ordered`."""
+    if stamp < shadow.stale:
+        return True
     apart = (stamp ^ thread) & THREAD_MASK
-    in_block = (stamp < barrier) | (apart == 0) | ((apart < 32) & (stamp < synced))
-    return (stamp < stale) | ((stamp >= turn) & in_block)
+    if apart >= LANES:
+        return shadow.turn <= stamp < shadow.barrier
+    return stamp >= shadow.turn and (apart == 0 or stamp < shadow.synced)
 
 
 @compiled
@@ -61,53 +66,89 @@ def _stores_same_value(m: Machine, warp: Warp, op: Op, lanes: Int64s, position: 
 
 
 @compiled
-def _judge(m: Machine, block: Block, warp: Warp, index: int, offset: int, earlier: int, later: int) -> None:
+def _judge(m: Machine, block: Block, warp: Warp, cell: int, earlier: int, later: int) -> None:
     pc, thread = later >> PC_SHIFT & MAX_OPS - 1, later & THREAD_MASK
+    if not _conflict(earlier, later) or _is_settled(earlier, later, m.shadow[0]):
+        return
     if not m.ops[pc].reported >> RACE & 1 and not is_ordered(m, block, warp, thread, earlier):
         fault = report(m, block, RACE, pc, thread)
-        fault.region, fault.offset = index, offset
+        fault.region, fault.offset = m.shadow[0].region, cell << m.regions[m.shadow[0].region].cell_shift
         fault.other_pc, fault.other_thread = earlier >> PC_SHIFT & MAX_OPS - 1, earlier & THREAD_MASK
         fault.other_block = block_of(m, earlier)
 
 
 @compiled
+def _judge_cell(m: Machine, block: Block, warp: Warp, cell: int, mine: int) -> None:
+    shadow = m.shadow[0]
+    _judge(m, block, warp, cell, shadow.writes[cell], mine)
+    _judge(m, block, warp, cell, shadow.first[cell], mine)
+    _judge(m, block, warp, cell, shadow.second[cell], mine)
+
+
+@compiled
+def _check_writes(
+    m: Machine, block: Block, warp: Warp, op: Op, stamp: int, lanes: Int64s, count: int, part: int
+) -> None:
+    shadow, offsets = m.shadow[0], m.offsets
+    writes, first, stale, shift = shadow.writes, shadow.first, shadow.stale, shadow.shift
+    for position in range(count):
+        mine, cell = stamp | lanes[position], (offsets[position] >> shift) + part
+        written, oldest = writes[cell], first[cell]
+        if written >= stale or oldest >= stale:
+            sound = _is_settled(written, mine, shadow) and _is_settled(oldest, mine, shadow)
+            if not (sound and _is_settled(shadow.second[cell], mine, shadow)):
+                if written < stale or not _stores_same_value(m, warp, op, lanes, position, shadow.data):
+                    _judge_cell(m, block, warp, cell, mine)
+        writes[cell] = mine
+
+
+@compiled
+def _check_sharers(
+    m: Machine, block: Block, warp: Warp, region: Region, stamp: int, lanes: Int64s, count: int, part: int
+) -> None:
+    """Reads, and atomics: those that may share a cell with their own kind."""
+    shadow, offsets = m.shadow[0], m.offsets
+    first, second, shift = shadow.first, shadow.second, shadow.shift
+    is_strong, is_write = stamp & STRONG_BIT != 0, stamp & WRITE_BIT != 0
+    # Most arrays are only read, or only added to, between two barriers. Then nothing can conflict.
+    meets_sharers = region.last_read if is_write else 0 if is_strong else region.last_strong_write
+    if max(region.last_write, meets_sharers) >= shadow.stale:
+        for position in range(count):
+            mine, cell = stamp | lanes[position], (offsets[position] >> shift) + part
+            if meets_sharers >= shadow.stale or not _is_settled(shadow.writes[cell], mine, shadow):
+                _judge_cell(m, block, warp, cell, mine)
+    # A read must not push out an atomic that other readers could still race with.
+    stale, protected = shadow.stale, 0 if is_write else WRITE_BIT
+    for position in range(count):
+        mine, cell = stamp | lanes[position], (offsets[position] >> shift) + part
+        oldest = first[cell]
+        if oldest < stale or _is_settled(oldest, mine, shadow) and not oldest & protected:
+            first[cell] = mine
+        else:
+            second[cell] = mine
+
+
+@compiled
 def check_races(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: Int64s, count: int) -> None:
-    op: Op = m.ops[pc]
-    region: Region = m.regions[index]
+    op, region, shadow = m.ops[pc], m.regions[index], m.shadow[0]
     is_shared = region.space == Space.SHARED
     base = block.arena if is_shared else 0
-    writes, first, second = (
-        int64s(base + region.writes),
-        int64s(base + region.first),
-        int64s(base + region.second),
-    )
-    barrier, synced = block.barrier_floor, warp.synced_floor
-    stale, turn = (barrier, 0) if is_shared else (m.launch_floor, m.turn_floor)
+    shadow.region, shadow.shift, shadow.data = index, region.cell_shift, base + region.data
+    shadow.writes = int64s(base + region.writes)
+    shadow.first, shadow.second = int64s(base + region.first), int64s(base + region.second)
+    shadow.barrier, shadow.synced = block.barrier_floor, max(warp.synced_floor, block.barrier_floor)
+    shadow.stale, shadow.turn = (block.barrier_floor, 0) if is_shared else (m.launch_floor, m.turn_floor)
     is_write, is_strong = op.kind != Kind.LOAD, op.traits & STRONG != 0
     stamp = m.clock << CLOCK_SHIFT | pc << PC_SHIFT | is_strong * STRONG_BIT | is_write * WRITE_BIT
     stamp |= warp.first_thread
-    region.has_strong_write |= is_write and is_strong
-    sees_sharers = is_write or region.has_strong_write != 0
-    offsets, shift = m.offsets, region.cell_shift
-    for part in range(max(op.width * op.elements >> shift, 1)):
-        for position in range(count):
-            mine, cell = stamp | lanes[position], (offsets[position] >> shift) + part
-            written = writes[cell]
-            if is_write and not is_strong:
-                writes[cell] = mine
-                if written >= stale and _stores_same_value(m, warp, op, lanes, position, base + region.data):
-                    continue
-            if not _is_settled(written, mine, stale, turn, barrier, synced):
-                _judge(m, block, warp, index, cell << shift, written, mine)
-            oldest = first[cell]
-            is_free = _is_settled(oldest, mine, stale, turn, barrier, synced)
-            if sees_sharers and oldest >= stale:
-                if not is_free and _conflict(oldest, mine):
-                    _judge(m, block, warp, index, cell << shift, oldest, mine)
-                newest = second[cell]
-                if _conflict(newest, mine) and not _is_settled(newest, mine, stale, turn, barrier, synced):
-                    _judge(m, block, warp, index, cell << shift, newest, mine)
-                # A read must not push out an atomic that other readers could still race with.
-                is_free &= is_write or oldest & WRITE_BIT == 0
-            if is_strong or not is_write:
-                (first if is_free else second)[cell] = mine
+    if is_write and is_strong:
+        region.last_strong_write = stamp
+    elif is_write:
+        region.last_write = stamp
+    elif not is_strong:
+        region.last_read = stamp
+    for part in range(max(op.width * op.elements >> region.cell_shift, 1)):
+        if is_write and not is_strong:
+            _check_writes(m, block, warp, op, stamp, lanes, count, part)
+        else:
+            _check_sharers(m, block, warp, region, stamp, lanes, count, part)

@@ -25,6 +25,7 @@ class Form(NamedTuple):
     modifiers: tuple[str, ...]
     results: tuple[str, ...]
     sources: tuple[str, ...]
+    spares_idle_lanes: bool = True
 
 
 @cache
@@ -89,7 +90,10 @@ def _define_body(function: ir.Function, form: Form) -> None:
             return Lanes.splat(builder, value, "u64")
         if kind.endswith("pred"):
             bits = builder.not_(value) if kind == "!pred" else value
-            return Lanes(builder, builder.bitcast(bits, _PREDICATE), "pred")
+            # Logic on predicates is quickest on the mask itself, and choosing values on its expansion.
+            if "pred" in form.modifiers:
+                return Lanes(builder, builder.bitcast(bits, _PREDICATE), "pred")
+            return _expand(builder, bits, "u64" if form.results[0] == "u64" else "u32")
         return Lanes(builder, value, kind)
 
     active = Lanes(builder, builder.bitcast(mask, _PREDICATE), "pred")
@@ -98,11 +102,22 @@ def _define_body(function: ir.Function, form: Form) -> None:
     values = meaning_of(form.opcode, form.modifiers)(operation)
     for index, kind in enumerate(form.results):
         value = [values][index] if isinstance(values, Lanes) else values[index]
-        _write(builder, pointer(index, kind), (value.raw() if value.is_float else value).to(kind), mask)
+        value = (value.raw() if value.is_float else value).to(kind)
+        if form.spares_idle_lanes:
+            _write_active(builder, pointer(index, kind), value, mask)
+        else:
+            stored = builder.bitcast(value.value, _I32) if kind == "pred" else value.value
+            builder.store(stored, pointer(index, kind), align=1)
     builder.ret_void()
 
 
-def _write(builder: ir.IRBuilder, pointer: ir.Value, value: Lanes, mask: ir.Value) -> None:
+def _expand(builder: ir.IRBuilder, mask: ir.Value, kind: str) -> Lanes:
+    """A mask as a predicate that suits values of this kind."""
+    everywhere = Lanes.splat(builder, mask, "u32")
+    return everywhere.to(kind).has(everywhere.table([1 << lane for lane in range(WARP_SIZE)]).to(kind))
+
+
+def _write_active(builder: ir.IRBuilder, pointer: ir.Value, value: Lanes, mask: ir.Value) -> None:
     if value.kind == "pred":
         kept = builder.and_(builder.load(pointer), builder.not_(mask))
         builder.store(builder.or_(kept, builder.and_(builder.bitcast(value.value, _I32), mask)), pointer)
@@ -111,8 +126,7 @@ def _write(builder: ir.IRBuilder, pointer: ir.Value, value: Lanes, mask: ir.Valu
         with whole:
             builder.store(value.value, pointer, align=1)
         with partial:
-            lane_bits = value.table([1 << lane for lane in range(WARP_SIZE)]).to(value.kind)
-            active = Lanes.splat(builder, mask, "u32").to(value.kind).has(lane_bits)
+            active = _expand(builder, mask, value.kind)
             old = Lanes(builder, builder.load(pointer, align=1), value.kind)
             builder.store(active.where(value, old).value, pointer, align=1)
 

@@ -123,6 +123,7 @@ class _Encoder:
         self.sites: dict[object, int] = {}
         self.registers = RegisterFile()
         self.offsets: dict[Register, int] = {}
+        self.scratch: set[Register] = set()
         shared = [each for each in self.linked.variables.values() if each.space == "shared"]
         self.shared_offsets, self.static_shared_bytes = lay_out([each for each in shared if each.size])
         dynamic_start = round_up(self.static_shared_bytes, 16)
@@ -153,7 +154,7 @@ class _Encoder:
         )
 
     def _function(self, start: int, flow: Flow) -> None:
-        self.offsets = self.registers.allocate(flow)
+        self.offsets, self.scratch = self.registers.allocate(flow)
         for index, instruction in enumerate(flow.instructions):
             op = self.ops[start + index]
             try:
@@ -204,7 +205,10 @@ class _Encoder:
         op.site = self._site(instruction.name)
         if opcode != "syncwarp":
             names = tuple(_FORM_NAMES[each] for each in held)
-            op.handler = handler(Form(opcode, instruction.modifiers, names[:results], names[results:]))
+            masked = not self.scratch.issuperset(instruction.writes)
+            op.handler = handler(
+                Form(opcode, instruction.modifiers, names[:results], names[results:], masked)
+            )
         if opcode == "selp" and held[results:][2] in (Held.PREDICATE, Held.NEGATED):
             op.traits = Trait.SELECT
         elif opcode in ("and", "or", "shfl"):
