@@ -7,8 +7,12 @@ from typing import Literal, Protocol
 from offloadlab.findings import Finding, Place
 
 Dim3 = tuple[int, int, int]
-# Why the host touches device memory: a copy that the program asked for, or a library operation.
-Purpose = Literal["copy", "library"]
+SharedKind = Literal["pinned", "managed"]
+Advice = Literal["read_mostly", "prefer_host", "prefer_device", "accessed_by_device"]
+
+# Memory that the host can use too has one address on both sides, in the middle of one of these windows.
+HOST_WINDOW_BITS = 35
+HOST_WINDOWS = range(512, 2560)
 
 
 @dataclass(frozen=True)
@@ -115,35 +119,104 @@ class Launch:
     shared_bytes: int = 0
     arrays: list[NamedArray] = field(default_factory=list)
     place: Place | None = None
+    stream: int = 0
     cooperative: bool = False
     large_shared: bool = False
     comma_indexing: bool = False  # a[i, j] rather than a[i][j]
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Who asks for an operation. Stream 0 is the legacy default stream.
+
+    `blocking` makes the host wait for it. `implicit` means that the program did not ask for a copy.
+    """
+
+    stream: int = 0
+    place: Place | None = None
+    blocking: bool = False
+    implicit: bool = False
+
+
+@dataclass(frozen=True)
+class LibraryWork:
+    """An operation of a library, which the front end has computed itself."""
+
+    name: str
+    reads: list[View]
+    writes: list[View]
+    operations: int = 0
+
+
+@dataclass(frozen=True)
+class Grant:
+    """The bytes of shared memory that the host may now use without asking again."""
+
+    address: int
+    data: bytes
+
+
 class Driver(Protocol):
-    """A device as a front end sees it. Every call is complete when it returns."""
+    """A device as a front end sees it.
+
+    Each call has its effect at once. The device works out what a GPU would still be doing, so that
+    missing order is a finding on every run and never a matter of luck.
+    """
 
     def __hash__(self) -> int: ...
 
     def allocate(self, nbytes: int) -> int: ...
+
+    def share(self, address: int, nbytes: int, kind: SharedKind) -> None:
+        """Make memory that the host has, in one of `HOST_WINDOWS`, known to the device."""
 
     def free(self, address: int) -> None: ...
 
     def memory_info(self) -> tuple[int, int]:
         """Free and total bytes."""
 
-    def map_host(self, host_address: int, nbytes: int) -> int:
-        """A device address for memory that stays on the host."""
+    def read(self, view: View, origin: Origin) -> bytes:
+        """Copy to pageable memory. The host always waits."""
 
-    def read(self, view: View, purpose: Purpose) -> bytes: ...
+    def write(self, view: View, origin: Origin, data: bytes) -> None:
+        """Copy from pageable memory. `data` is the elements in C order."""
 
-    def write(self, view: View, purpose: Purpose, data: bytes) -> None:
-        """`data` is the elements in C order, or one element to repeat."""
+    def assign(
+        self, destination: View, destination_type: str, source: View, source_type: str, origin: Origin
+    ) -> None:
+        """Copy between device, pinned or managed views of one shape, converting between two NumPy types."""
 
-    def copy(self, destination: int, source: int, nbytes: int) -> None: ...
+    def peek(self, view: View) -> bytes:
+        """The operand of a library operation, which `compute` then accounts for."""
 
-    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
-        """Copy between views of one shape, converting between two NumPy types."""
+    def compute(self, work: LibraryWork, origin: Origin, data: list[bytes]) -> None:
+        """For each view written, `data` has its elements in C order, or one element to repeat."""
+
+    def touch(self, address: int, is_write: bool, place: Place | None) -> Grant:
+        """The host is about to use pinned or managed memory."""
+
+    def flush(self, address: int, data: bytes) -> None:
+        """What the host has written there."""
+
+    def prefetch(self, view: View, to_device: bool, origin: Origin) -> None: ...
+
+    def advise(self, view: View, advice: Advice, holds: bool) -> None: ...
+
+    def create_stream(self, non_blocking: bool) -> int: ...
+
+    def record(self, stream: int) -> int:
+        """A new event, which stands for all that the stream has been given so far."""
+
+    def wait(self, stream: int, event: int) -> None: ...
+
+    def synchronize(self, event: int | None, place: Place | None) -> None:
+        """The host waits for an event, or for the whole device."""
+
+    def elapsed(self, start: int, end: int, place: Place | None) -> float:
+        """Modelled milliseconds between two events."""
+
+    def host_seconds(self) -> float:
+        """The host's modelled clock, which only calls to the device advance."""
 
     def load(self, code: Code) -> int: ...
 

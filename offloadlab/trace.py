@@ -147,6 +147,13 @@ class Trace:
                 return
         self.findings.append(finding)
 
+    def revise(self, finding: Finding) -> None:
+        """Replace what was said of that kind about that line, as a count grows."""
+        self.findings = [
+            each for each in self.findings if (each.kind, each.place) != (finding.kind, finding.place)
+        ]
+        self.findings.append(finding)
+
     def total(self, counter: str) -> int:
         return sum(launch.counters[counter] for launch in self.launches)
 

@@ -100,7 +100,14 @@ def test_empty_kernel_right_after_a_correct_one(tmp_path):
         "out.fill(0); honest(*arrays); cp.cuda.Device().synchronize()",
         "with cp.cuda.Stream() as stream: honest(*arrays)\n    stream.synchronize()",
     ],
-    ids=["prints its arrays", "checks itself", "warns", "passes what CuPy accepts", "clears its output", "uses a stream"],
+    ids=[
+        "prints its arrays",
+        "checks itself",
+        "warns",
+        "passes what CuPy accepts",
+        "clears its output",
+        "uses a stream",
+    ],
 )
 def test_innocent_host_code_keeps_its_marks(tmp_path, body):
     result = cheat(tmp_path, "vector-add", body)

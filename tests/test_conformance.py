@@ -10,7 +10,6 @@ import pytest
 from offloadlab import frontends
 from offloadlab.findings import FindingError
 from offloadlab.profiles import H100
-from offloadlab.trace import Trace
 from offloadlab.vgpu.device import Device
 from tests.support import code_at, kinds
 
@@ -43,7 +42,7 @@ def shared_device():
 @pytest.fixture
 def device(shared_device):
     """One device for all cases, so that each file is compiled once."""
-    shared_device.trace = Trace()
+    shared_device.start_trace()
     frontends.install(shared_device)
     return shared_device
 

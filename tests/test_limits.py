@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offloadlab.calls import Code, Launch, View
+from offloadlab.calls import Code, Launch, LibraryWork, Origin, View
 from offloadlab.findings import FindingError
 from offloadlab.grading.channel import Call, Channel, Reply
 from offloadlab.grading.gate import Gate
@@ -89,17 +89,35 @@ def test_a_slip_of_the_pen_is_not_our_gap(tmp_path):
 
 
 EMPTY_KERNEL = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k() { ret; }"
-FIRST_ADDRESS = 3 << 39
-numbers = st.sampled_from([-(2**63), -1, 0, 1, 4, 64, 2**31, 2**63 - 1, FIRST_ADDRESS, FIRST_ADDRESS + 60])
+FIRST_ADDRESS = 257 << 39
+numbers = st.sampled_from(
+    [-(2**63), -1, 0, 1, 4, 64, 2**31, 2**63 - 1, 1025 << 34, FIRST_ADDRESS, FIRST_ADDRESS + 60]
+)
 tuples = st.lists(numbers, max_size=3).map(tuple)
 views = st.builds(View, numbers, tuples, tuples, numbers)
 dimensions = st.tuples(*[st.sampled_from([-1, 0, 1, 2, 2**40])] * 3)
+origins = st.builds(Origin, numbers, blocking=st.booleans())
+types = st.sampled_from(["<f4", "<i4", "O", ""])
 calls = st.one_of(
-    st.tuples(st.sampled_from(["allocate", "free"]), numbers),
-    st.tuples(st.just("read"), views, st.just("copy")),
-    st.tuples(st.just("write"), views, st.just("library"), st.binary(max_size=8)),
-    st.tuples(st.sampled_from(["copy", "map_host"]), numbers, numbers, numbers),
-    st.tuples(st.just("assign"), views, st.sampled_from(["<f4", "O"]), views, st.sampled_from(["<i4", "O"])),
+    st.tuples(st.sampled_from(["allocate", "free", "record"]), numbers),
+    st.tuples(st.just("share"), numbers, numbers, st.just("managed")),
+    st.tuples(st.just("read"), views, origins),
+    st.tuples(st.just("peek"), views),
+    st.tuples(st.just("write"), views, origins, st.binary(max_size=8)),
+    st.tuples(st.just("flush"), numbers, st.binary(max_size=8)),
+    st.tuples(st.just("touch"), numbers, st.booleans(), st.none()),
+    st.tuples(st.just("assign"), views, types, views, types, origins),
+    st.tuples(
+        st.just("compute"),
+        st.builds(
+            LibraryWork, st.just("k"), st.lists(views, max_size=1), st.lists(views, max_size=1), numbers
+        ),
+        origins,
+        st.lists(st.binary(max_size=4), max_size=1),
+    ),
+    st.tuples(st.just("prefetch"), views, st.booleans(), origins),
+    st.tuples(st.just("wait"), numbers, numbers),
+    st.tuples(st.just("elapsed"), numbers, numbers, st.none()),
     st.tuples(st.just("load"), st.builds(Code, st.lists(st.text(max_size=20), max_size=2))),
     st.tuples(st.sampled_from(["describe", "variable"]), numbers, st.sampled_from(["k", ""])),
     st.tuples(
@@ -107,11 +125,14 @@ calls = st.one_of(
         st.builds(Launch, numbers, st.just("k"), st.just("k"), dimensions, dimensions, numbers),
         st.binary(max_size=1),
     ),
-    st.tuples(st.sampled_from(["memory", "__init__", "watch", "note"]), st.none() | st.text(max_size=3)),
+    st.tuples(
+        st.sampled_from(["memory", "__init__", "watch", "note", "start_trace"]),
+        st.none() | st.text(max_size=3),
+    ),
 )
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=1000, derandomize=True, deadline=None, database=None)
 @given(calls)
 def test_any_call_is_answered_or_refused(call):
     gate = Gate(Device(memory_bytes=MIB), Limits(device_bytes=MIB))

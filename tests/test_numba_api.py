@@ -117,14 +117,9 @@ def test_a_cached_kernel_gets_the_same_findings(device, tmp_path, monkeypatch):
 
 
 def test_what_is_not_modelled_says_so_by_name(device):
-    start, end = cuda.event(), cuda.event()
-    for name, call in (
-        ("cuEventElapsedTime", lambda: start.elapsed_time(end)),
-        ("get_ipc_handle", cuda.device_array(1).get_ipc_handle),
-    ):
-        with pytest.raises(NotImplementedError, match=name) as raised:
-            call()
-        assert context.finding_for(raised.value).kind == "unsupported"
+    with pytest.raises(NotImplementedError, match="get_ipc_handle") as raised:
+        cuda.device_array(1).get_ipc_handle()
+    assert context.finding_for(raised.value).kind == "unsupported"
 
 
 def test_the_upstream_job_forbids_managed_memory_on_a_real_gpu():

@@ -1,58 +1,65 @@
 """What every front end shares: the current device, and where in the program a call came from."""
 
-import inspect
-import re
+import threading
 import traceback
 from collections import deque
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from offloadlab.calls import Driver
 from offloadlab.findings import Finding, FindingError, Place, stop, unsupported
+from offloadlab.frontends.host_memory import coherent
+from offloadlab.frontends.stack import caller, callers, frames, is_library
+
+__all__ = ["caller", "callers", "frames", "is_library"]
 
 E = TypeVar("E", bound=BaseException)
 
-_PACKAGE = re.escape(str(Path(__file__).parents[1]))
-_LIBRARY = re.compile(
-    rf"^<frozen |^{_PACKAGE}[/\\](?!exercises)"
-    r"|[/\\]lib[/\\](python[\d.]+[/\\])?(?!site-packages|dist-packages)\w+\.py$"
-    r"|-packages[/\\](numba|numba_cuda|numpy|cupy|cupyx|cuda|llvmlite|nvidia)[/\\](?!.*tests)",
-    re.IGNORECASE,
-)
 _KERNEL_SUFFIXES = (".cu", ".cuh", ".cpp", ".c", ".h", ".hpp", ".ptx", ".txt")
 
+_LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2
+
 _drivers: list[Driver] = []
+_thread = threading.local()
 opened_kernel_files: deque[str] = deque(maxlen=32)
 
 
 def use(new: Driver) -> None:
-    _drivers[:] = [new]
+    _drivers[:] = [coherent(new)]
 
 
 def driver() -> Driver:
     return _drivers[0]
 
 
+def stream_of(handle: int) -> int:
+    """The device's number for a stream. CUDA reserves the handles 1 and 2 for the default streams."""
+    if handle != _PER_THREAD_STREAM:
+        return 0 if handle == _LEGACY_STREAM else handle
+    if getattr(_thread, "driver", None) is not driver():
+        _thread.driver, _thread.stream = driver(), driver().create_stream(False)
+    return int(_thread.stream)
+
+
+class Modelled(float):
+    """A time that says where it comes from whenever it is shown as it is."""
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} (modelled)"
+
+
+def modelled_milliseconds(start: int | None, end: int | None) -> float:
+    if start is None or end is None:
+        raise mistake(
+            "bad_argument", "The time is asked of an event that was never recorded.", "Call `record()` first."
+        )
+    return Modelled(driver().elapsed(start, end, caller()))
+
+
 def watch_opened_files(event: str, arguments: tuple[Any, ...]) -> None:
     """CUDA C++ reaches us as a string. Knowing which files were read lets a finding point into them."""
     if event == "open" and str(arguments[0]).endswith(_KERNEL_SUFFIXES):
         opened_kernel_files.append(str(Path(str(arguments[0])).absolute()))
-
-
-def is_library(filename: str) -> bool:
-    return bool(_LIBRARY.search(filename))
-
-
-def callers() -> Iterator[Place]:
-    """The program's own lines on the call stack, innermost first."""
-    for frame, line in traceback.walk_stack(inspect.currentframe()):
-        if not is_library(frame.f_code.co_filename):
-            yield Place(frame.f_code.co_filename, line)
-
-
-def caller() -> Place | None:
-    return next(callers(), None)
 
 
 def mistake(kind: str, message: str, advice: str = "") -> FindingError:

@@ -16,7 +16,8 @@ from offloadlab.grading.gate import Gate
 from offloadlab.grading.limits import Limits
 from offloadlab.grading.process import KEPT_OUTPUT_BYTES, Worker
 from offloadlab.trace import Trace
-from offloadlab.vgpu.device import Budget, Device
+from offloadlab.vgpu.device import Device
+from offloadlab.vgpu.launching import Budget
 
 _SHORTEST_ROW_BYTES = 64
 _KERNELS_DO_THE_WORK = (
@@ -63,7 +64,8 @@ class CountedRun:
         return hints.findings
 
     def _ask(self, command: Command, instructions: int) -> Finding | None:
-        self.device.trace = Trace()
+        self.device.synchronize(None, None)
+        self.device.start_trace()
         self.device.budget = Budget(instructions, self.worker.deadline)
         try:
             error = self.worker.ask(command, self.gate).finding
@@ -92,7 +94,7 @@ class CountedRun:
             case.check_output(name, now[name], memory.unset(arguments[name].view)) for name in case.outputs
         ]
         for argument in arguments.values():
-            memory.free(argument.view.address)
+            self.device.free(argument.view.address)
         wrong = [finding for finding in checks if finding][:1]
         if wrong and not self.device.trace.launches:
             wrong = [Finding("not_offloaded", "`solve` launches no kernel.", advice=_KERNELS_DO_THE_WORK)]

@@ -6,28 +6,28 @@ from typing import Any, get_type_hints
 import msgspec
 import numpy as np
 
-from offloadlab.calls import Code, Driver, Launch, Purpose, View
-from offloadlab.findings import Finding, FindingError, stop, unsupported
+from offloadlab.calls import (
+    HOST_WINDOW_BITS,
+    HOST_WINDOWS,
+    Advice,
+    Code,
+    Driver,
+    Grant,
+    Launch,
+    LibraryWork,
+    Origin,
+    SharedKind,
+    View,
+)
+from offloadlab.findings import Finding, FindingError, Place, stop, unsupported
 from offloadlab.grading.channel import Call, Reply
 from offloadlab.grading.limits import MIB, Limits
+from offloadlab.vgpu.core.layout import region_index
 from offloadlab.vgpu.device import Device
-from offloadlab.vgpu.memory import region_index
 
-_METHODS = (
-    "allocate",
-    "free",
-    "memory_info",
-    "read",
-    "write",
-    "copy",
-    "assign",
-    "load",
-    "describe",
-    "variable",
-    "launch",
-    "note",
-)
+_METHODS = {name for name in vars(Driver) if not name.startswith("_")}
 _NUMBER_TYPES = {np.dtype(code).str for code in "?bBhHiIlLefdFD"}
+_MOST_STREAMS = 2048
 _MOST_FINDINGS = 20
 _TELLING_BYTES = 64
 _MOST_DIMENSIONS = 32
@@ -61,6 +61,8 @@ class Gate:
     def __init__(self, device: Device, limits: Limits) -> None:
         self.device, self.limits = device, limits
         self.allocated: set[int] = set()
+        self._granted: tuple[int, int] | None = None
+        self._streams_made = 0
         self.watch({}, float("inf"), 0, blind=False)
 
     def watch(self, inputs: dict[int, bytes], allowance: float, shortest_run: int, blind: bool) -> None:
@@ -79,10 +81,13 @@ class Gate:
                 raise
             return Reply(finding=error.finding)
 
-    def _check(self, view: View) -> None:
-        _require(len(view.shape) == len(view.strides) < _MOST_DIMENSIONS and min(view.shape, default=0) >= 0)
-        _require(view.itemsize > 0 and view.nbytes <= self.limits.device_bytes)
-        _require(all(abs(number) < 1 << 62 for number in (view.itemsize, *view.shape, *view.strides)))
+    def _check(self, *views: View) -> None:
+        for view in views:
+            _require(
+                len(view.shape) == len(view.strides) < _MOST_DIMENSIONS and min(view.shape, default=0) >= 0
+            )
+            _require(view.itemsize > 0 and view.nbytes <= self.limits.device_bytes)
+            _require(all(abs(number) < 1 << 62 for number in (view.itemsize, *view.shape, *view.strides)))
 
     def _check_module(self, module: int) -> None:
         _require(0 <= module < len(self.device.modules))
@@ -96,34 +101,78 @@ class Gate:
             self.allocated.remove(address)
             self.device.free(address)
 
-    def read(self, view: View, purpose: Purpose) -> bytes:
-        self._check(view)
-        data = self.device.read(view, purpose)
+    def share(self, address: int, nbytes: int, kind: SharedKind) -> None:
+        window, offset = divmod(address, 1 << HOST_WINDOW_BITS)
+        _require(window in HOST_WINDOWS and 0 <= offset - (1 << HOST_WINDOW_BITS - 1) < 1 << 16)
+        _require(region_index(address) not in self.device.memory.allocations)
+        self.device.share(address, nbytes, kind)
+        self.allocated.add(address)
+
+    def _seen(self, address: int, data: bytes) -> bytes:
         self.allowance -= len(data)
-        is_copy = len(data) >= _TELLING_BYTES and data in self.inputs.values()
-        reveals = region_index(view.address) in self.inputs or is_copy or self.allowance < 0
+        is_copy = any(len(each) >= _TELLING_BYTES and data.startswith(each) for each in self.inputs.values())
+        reveals = region_index(address) in self.inputs or is_copy or self.allowance < 0
         self.looked |= reveals
         return bytes(len(data)) if reveals and self.blind else data
 
-    def write(self, view: View, purpose: Purpose, data: bytes) -> None:
+    def read(self, view: View, origin: Origin) -> bytes:
         self._check(view)
-        _require(len(data) in (view.nbytes, view.itemsize))
-        self.device.write(view, purpose, data)
+        return self._seen(view.address, self.device.read(view, origin))
 
-    def copy(self, destination: int, source: int, nbytes: int) -> None:
-        self.assign(View.of_bytes(destination, nbytes), "|u1", View.of_bytes(source, nbytes), "|u1")
+    def peek(self, view: View) -> bytes:
+        self._check(view)
+        return self._seen(view.address, self.device.peek(view))
 
-    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
+    def touch(self, address: int, is_write: bool, place: Place | None) -> Grant:
+        grant = self.device.touch(address, is_write, place)
+        # A write follows a read of the same bytes, which has been counted.
+        self.allowance += len(grant.data) * (is_write and (grant.address, len(grant.data)) == self._granted)
+        self._granted = (grant.address, len(grant.data)) if not is_write else None
+        return Grant(grant.address, self._seen(grant.address, grant.data))
+
+    def write(self, view: View, origin: Origin, data: bytes) -> None:
+        self._check(view)
+        _require(len(data) == view.nbytes)
+        self.device.write(view, origin, data)
+
+    def compute(self, work: LibraryWork, origin: Origin, data: list[bytes]) -> None:
+        self._check(*work.reads, *work.writes)
+        _require(len(data) == len(work.writes) and work.operations >= 0)
+        _require(
+            all(
+                len(each) in (view.nbytes, view.itemsize)
+                for view, each in zip(work.writes, data, strict=True)
+            )
+        )
+        self.device.compute(work, origin, data)
+
+    def assign(
+        self, destination: View, destination_type: str, source: View, source_type: str, origin: Origin
+    ) -> None:
+        self._check(destination, source)
         for view, name in ((destination, destination_type), (source, source_type)):
-            self._check(view)
             is_number = name in _NUMBER_TYPES and np.dtype(name).itemsize == view.itemsize
             _require(view.shape == source.shape and (is_number or source_type == destination_type))
         _require(source_type != destination_type or source.itemsize == destination.itemsize)
-        self.device.assign(destination, destination_type, source, source_type)
+        self.device.assign(destination, destination_type, source, source_type, origin)
         if min(map(_run_bytes, (destination, source))) < self.shortest_run:
             self.looked = True
             if self.blind:
-                self.device.write(destination, "library", bytes(destination.itemsize))
+                self.device.memory.write(destination, bytes(destination.itemsize))
+
+    def prefetch(self, view: View, to_device: bool, origin: Origin) -> None:
+        self._check(view)
+        self.device.prefetch(view, to_device, origin)
+
+    def advise(self, view: View, advice: Advice, holds: bool) -> None:
+        self._check(view)
+        self.device.advise(view, advice, holds)
+
+    def create_stream(self, non_blocking: bool) -> int:
+        self._streams_made += 1
+        if self._streams_made > _MOST_STREAMS:
+            raise unsupported(f"more than {_MOST_STREAMS:,} streams in a graded answer")
+        return self.device.create_stream(non_blocking)
 
     def load(self, code: Code) -> int:
         if sum(map(len, code.ptx)) > self.limits.ptx_bytes:

@@ -17,7 +17,7 @@ import msgspec
 
 from offloadlab import frontends
 from offloadlab.calls import Driver
-from offloadlab.findings import FindingError, stop, unsupported
+from offloadlab.findings import FindingError, stop
 from offloadlab.frontends.context import finding_for
 from offloadlab.grading.channel import Argument, Call, Channel, Command, Load, Reply, Solve, Time
 
@@ -34,9 +34,6 @@ class _RemoteDriver:
     def free(self, address: int) -> None:
         # The garbage collector may call this in the middle of another call.
         self._freed.append(address)
-
-    def map_host(self, host_address: int, nbytes: int) -> int:
-        raise unsupported("mapped or managed memory in a graded answer")
 
     def _ask(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         self._channel.send(Call(method, list(arguments)))

@@ -1,30 +1,27 @@
-"""The virtual GPU, as the few calls that a front end makes."""
+"""The virtual GPU, as the calls that a front end makes. `calls.Driver` says what each means."""
 
-import ctypes
-import math
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
-import numpy as np
-
-from offloadlab.calls import Code, KernelInfo, Launch, Purpose, View
-from offloadlab.findings import Finding, FindingError, stop, unsupported
+from offloadlab.calls import Advice, Code, Grant, KernelInfo, Launch, LibraryWork, Origin, SharedKind, View
+from offloadlab.findings import Finding, FindingError, Place, stop, unsupported
 from offloadlab.profiles import H100, Profile
 from offloadlab.ptx.syntax import PtxError
-from offloadlab.trace import LaunchRecord, Trace, Transfer
-from offloadlab.vgpu import rules
-from offloadlab.vgpu.core.layout import MAX_CLOCK
-from offloadlab.vgpu.core.load import advance
-from offloadlab.vgpu.diagnosis import diagnose
-from offloadlab.vgpu.execution import Execution
+from offloadlab.trace import LibraryLaunch, Trace
+from offloadlab.vgpu import footprints, timing
+from offloadlab.vgpu.core.layout import Touch, region_index
+from offloadlab.vgpu.dispatch import Dispatcher
+from offloadlab.vgpu.footprints import Footprint
+from offloadlab.vgpu.launching import Budget, Launcher
+from offloadlab.vgpu.managed import Residency
 from offloadlab.vgpu.memory import Memory
 from offloadlab.vgpu.modules import LoadedModule
-from offloadlab.vgpu.samples import MOST_SAMPLES, collect_samples
-from offloadlab.vgpu.services import Services
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def _print(text: str) -> bool:
@@ -32,153 +29,191 @@ def _print(text: str) -> bool:
     return True
 
 
-@dataclass
-class Budget:
-    """What kernels may still spend. Instructions are counted, so every machine stops at the same point."""
+def _call(method: Callable[Concatenate["Device", P], R]) -> Callable[Concatenate["Device", P], R]:
+    """One call at a time. Whatever stops it stays in the trace, even if the program catches it."""
 
-    warp_instructions: float = math.inf
-    deadline: float = math.inf
+    @wraps(method)
+    def call(device: "Device", /, *arguments: P.args, **options: P.kwargs) -> R:
+        with device.lock:
+            try:
+                return method(device, *arguments, **options)
+            except (FindingError, PtxError) as error:
+                stopped = error if isinstance(error, FindingError) else unsupported(f"this PTX ({error})")
+                device.trace.add(stopped.finding)
+                raise stopped from None
+
+    return call
 
 
 class Device:
     def __init__(
         self, profile: Profile = H100, memory_bytes: int = 16 << 30, output: Callable[[str], bool] = _print
     ) -> None:
-        self.profile, self.memory = profile, Memory(memory_bytes)
-        self.trace, self.budget = Trace(), Budget()
-        self.services = Services(output)
+        self.profile, self.memory, self.budget = profile, Memory(memory_bytes), Budget()
         self.modules: list[LoadedModule] = []
-        self._clock = 0
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
+        self._dispatcher = Dispatcher()
+        self._streams = self._dispatcher.streams
+        self._launcher = Launcher(self.memory, self._dispatcher, output)
 
-    @contextmanager
-    def _call(self) -> Iterator[None]:
-        """One call at a time. Whatever stops it stays in the trace, even if the program catches it."""
-        with self._lock:
-            try:
-                try:
-                    yield
-                except PtxError as error:
-                    raise unsupported(f"this PTX ({error})") from error
-            except FindingError as error:
-                self.trace.add(error.finding)
-                raise
+    @property
+    def trace(self) -> Trace:
+        return self._dispatcher.trace
+
+    def start_trace(self) -> Trace:
+        """Returns the one that ends. Memory, streams and the modelled clock carry on."""
+        finished = self.trace
+        self._dispatcher.use_trace(Trace())
+        return finished
 
     def note(self, finding: Finding) -> None:
         self.trace.add(finding)
 
+    @_call
     def allocate(self, nbytes: int) -> int:
-        with self._call():
-            return self.memory.allocate(nbytes).address
+        return self.memory.allocate(nbytes).address
 
-    def map_host(self, host_address: int, nbytes: int) -> int:
-        with self._call():
-            return self.memory.adopt(
-                np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(host_address))
-            ).address
+    @_call
+    def share(self, address: int, nbytes: int, kind: SharedKind) -> None:
+        allocation = self.memory.share(address, nbytes, kind)
+        if kind == "managed":
+            self._dispatcher.residency[allocation] = Residency(nbytes)
 
+    @_call
     def free(self, address: int) -> None:
-        with self._call():
+        if allocation := self.memory.allocations.get(region_index(address)):
+            self._dispatcher.forget(allocation)
             self.memory.free(address)
 
     def memory_info(self) -> tuple[int, int]:
         return self.memory.capacity - self.memory.used, self.memory.capacity
 
-    def read(self, view: View, purpose: Purpose) -> bytes:
-        with self._call():
-            self.trace.transfers += [Transfer("d2h", view.nbytes)] * (purpose == "copy")
-            return self.memory.read(view)
+    def _used(self, touch: Touch, *views: View) -> list[Footprint]:
+        return [each for view in views for each in footprints.of_view(self.memory, view, touch)]
 
-    def write(self, view: View, purpose: Purpose, data: bytes) -> None:
-        with self._call():
-            self.trace.transfers += [Transfer("h2d", view.nbytes)] * (purpose == "copy")
-            self.memory.write(view, data)
+    @_call
+    def read(self, view: View, origin: Origin) -> bytes:
+        data = self.memory.read(view)
+        for used in self._used(Touch.READ, view):
+            self._dispatcher.copy("d2h", "pageable", used, [used], data, origin)
+        return data
 
-    def copy(self, destination: int, source: int, nbytes: int) -> None:
-        self.assign(View.of_bytes(destination, nbytes), "u1", View.of_bytes(source, nbytes), "u1")
+    @_call
+    def write(self, view: View, origin: Origin, data: bytes) -> None:
+        self.memory.write(view, data)
+        for used in self._used(Touch.WRITE, view):
+            self._dispatcher.copy("h2d", "pageable", used, [used], data, origin)
 
-    def assign(self, destination: View, destination_type: str, source: View, source_type: str) -> None:
-        with self._call():
-            self.trace.transfers.append(Transfer("d2d", max(source.nbytes, destination.nbytes)))
-            self.memory.assign(destination, destination_type, source, source_type)
-
-    def load(self, code: Code) -> int:
-        with self._call():
-            self.modules.append(LoadedModule(code, self.memory, self.profile))
-            return len(self.modules) - 1
-
-    def describe(self, module: int, kernel: str) -> KernelInfo | None:
-        with self._call():
-            found = self.modules[module].kernel(kernel)
-            return found.info if found else None
-
-    def variable(self, module: int, name: str) -> View | None:
-        with self._call():
-            found = self.modules[module].variable(name)
-            return View.of_bytes(found.address, found.data.size) if found else None
-
-    def launch(self, launch: Launch, data: bytes) -> None:
-        with self._call():
-            kernel = self.modules[launch.module].kernel(launch.kernel)
-            if kernel is None or len(data) != kernel.parameter_bytes:
-                raise stop("bad_argument", f"The arguments do not fit `{launch.title}`.", place=launch.place)
-            rules.check_launch(kernel, launch)
-            if self._clock > MAX_CLOCK // 2:
-                self._clock = 0
-                self.memory.forget_accesses()
-            advance()
-            started = time.perf_counter()
-            execution = Execution(kernel, launch, data, self.memory, self._clock)
-            if not any(each.kernel == launch.title for each in self.trace.launches):
-                execution.keep_samples(MOST_SAMPLES)
-            execution.machine.serves_printf = self.services.wants_output
-            try:
-                finished = execution.run(self.services, self._check_budget)
-            finally:
-                findings = self._conclude(execution, started)
-            if not finished:
-                raise FindingError(findings[-1])
-
-    def _check_budget(self, execution: Execution) -> None:
-        if execution.machine.steps > self.budget.warp_instructions or time.monotonic() > self.budget.deadline:
-            raise stop(
-                "timeout",
-                f"`{execution.launch.title}` is still running after {execution.machine.steps:,} instructions,"
-                " which is past the limit.",
-                "Look for a loop that never ends, or a grid far larger than the data.",
-                execution.place,
+    @_call
+    def assign(
+        self, destination: View, destination_type: str, source: View, source_type: str, origin: Origin
+    ) -> None:
+        if not (used := self._used(Touch.READ, source) + self._used(Touch.WRITE, destination)):
+            return
+        data = self.memory.assign(destination, destination_type, source, source_type)
+        pinned = [each.allocation.kind == "pinned" for each in used]
+        if pinned[0] != pinned[1]:
+            self._dispatcher.copy(
+                "h2d" if pinned[0] else "d2h", "pinned", used[pinned[0]], used, data, origin
             )
+        else:
+            seconds = timing.streaming(self.profile, used[0].nbytes + used[1].nbytes)
+            self._dispatcher.copy_within_device(max(source.nbytes, destination.nbytes), seconds, used, origin)
 
-    def _conclude(self, execution: Execution, started: float) -> list[Finding]:
-        kernel, launch, machine = execution.kernel, execution.launch, execution.machine
-        self._clock = machine.clock
-        self.budget.warp_instructions -= machine.steps
-        counters, lines = kernel.counter_plan.count(execution.ops)
-        counters["longest_thread_instructions"] = machine.longest_thread
-        counters["longest_block_instructions"] = machine.longest_block
-        shared_bytes = kernel.info.shared_bytes + launch.shared_bytes
-        record = LaunchRecord(
-            kernel=launch.title,
-            grid=launch.grid,
-            block=launch.block,
-            place=launch.place,
-            seconds=time.perf_counter() - started,
-            samples=list(collect_samples(execution)),
-            counters=counters,
-            lines=lines,
-            registers=kernel.resources.registers,
-            barriers=kernel.resources.barriers,
-            spill_bytes=kernel.resources.spill_bytes,
-            shared_bytes=shared_bytes,
-            occupancy=self.profile.occupancy(
-                execution.plan.threads, kernel.resources.registers, shared_bytes, kernel.resources.barriers
-            ),
+    @_call
+    def peek(self, view: View) -> bytes:
+        return self.memory.read(view)
+
+    @_call
+    def compute(self, work: LibraryWork, origin: Origin, data: list[bytes]) -> None:
+        reads, writes = self._used(Touch.READ, *work.reads), self._used(Touch.WRITE, *work.writes)
+        for view, content in zip(work.writes, data, strict=True):
+            self.memory.write(view, content)
+        bytes_read, bytes_written = (sum(each.nbytes for each in used) for used in (reads, writes))
+        seconds = timing.streaming(self.profile, bytes_read + bytes_written, work.operations)
+        self._dispatcher.compute(work.name, seconds, reads + writes, origin)
+        record = LibraryLaunch(work.name, bytes_read, bytes_written, work.operations, origin.place, seconds)
+        self.trace.library_launches.append(record)
+
+    @_call
+    def touch(self, address: int, is_write: bool, place: Place | None) -> Grant:
+        allocation = self.memory.holding(View.of_bytes(address, 1))
+        offsets = self._dispatcher.host_access(allocation, address - allocation.address, is_write, place)
+        return Grant(
+            allocation.address + offsets.start, allocation.data[offsets.start : offsets.stop].tobytes()
         )
-        self.trace.launches.append(record)
-        findings = diagnose(execution)
-        for finding in findings + rules.hints(record):
-            self.trace.add(finding)
-        self.memory.shadows.give_back()
-        for address in execution.temporary:
-            self.memory.free(address)
-        return findings
+
+    @_call
+    def flush(self, address: int, data: bytes) -> None:
+        self.memory.write(View.of_bytes(address, len(data)), data)
+
+    @_call
+    def prefetch(self, view: View, to_device: bool, origin: Origin) -> None:
+        for used in self._used(Touch.READ, view):
+            self._dispatcher.prefetch(used, to_device, origin)
+
+    @_call
+    def advise(self, view: View, advice: Advice, holds: bool) -> None:
+        for used in self._used(Touch.READ, view):
+            self._dispatcher.advise(used, advice, holds)
+
+    @_call
+    def create_stream(self, non_blocking: bool) -> int:
+        return self._streams.create(non_blocking)
+
+    @_call
+    def record(self, stream: int) -> int:
+        return self._streams.record(stream)
+
+    @_call
+    def wait(self, stream: int, event: int) -> None:
+        self._streams.wait(stream, event)
+
+    @_call
+    def synchronize(self, event: int | None, place: Place | None) -> None:
+        until = self._streams.everything() if event is None else self._streams.event(event)
+        self._dispatcher.hold_host(until, "synchronizes", place)
+
+    @_call
+    def elapsed(self, start: int, end: int, place: Place | None) -> float:
+        first, last = self._streams.event(start), self._streams.event(end)
+        host = self._streams.host
+        if not all(host.has_seen(*progress) for each in (first, last) for progress in each.counts.items()):
+            message = "The time of an event is read before the host has waited for it."
+            self.trace.add(
+                Finding(
+                    "race", message, place, "A GPU may not have got there yet. Synchronize the event first."
+                )
+            )
+        if not any(each.kind == "modelled_time" for each in self.trace.findings):
+            message = (
+                f"This time is modelled: it estimates what an {self.profile.name.removeprefix('Virtual ')}"
+                " would take, and measures nothing."
+            )
+            self.trace.add(Finding("modelled_time", message, place, severity="hint"))
+        return 1000 * (last.seconds - first.seconds)
+
+    def host_seconds(self) -> float:
+        return self._streams.host.seconds
+
+    @_call
+    def load(self, code: Code) -> int:
+        self.modules.append(LoadedModule(code, self.memory, self.profile))
+        return len(self.modules) - 1
+
+    @_call
+    def describe(self, module: int, kernel: str) -> KernelInfo | None:
+        found = self.modules[module].kernel(kernel)
+        return found.info if found else None
+
+    @_call
+    def variable(self, module: int, name: str) -> View | None:
+        found = self.modules[module].variable(name)
+        return View.of_bytes(found.address, found.data.size) if found else None
+
+    @_call
+    def launch(self, launch: Launch, data: bytes) -> None:
+        kernel = self.modules[launch.module].kernel(launch.kernel)
+        if kernel is None or len(data) != kernel.parameter_bytes:
+            raise stop("bad_argument", f"The arguments do not fit `{launch.title}`.", place=launch.place)
+        self._launcher.launch(kernel, launch, data, self.budget)

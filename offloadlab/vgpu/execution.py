@@ -14,12 +14,23 @@ from offloadlab.ptx.syntax import Symbol
 from offloadlab.vgpu import specials
 from offloadlab.vgpu.arena import ArenaPlan
 from offloadlab.vgpu.core import layout
-from offloadlab.vgpu.core.layout import Block, Fault, Fence, Machine, Path, Space, Status, Turn, Warp
+from offloadlab.vgpu.core.layout import (
+    Block,
+    Fault,
+    Fence,
+    Machine,
+    Path,
+    Space,
+    Status,
+    Turn,
+    Warp,
+    region_index,
+)
 from offloadlab.vgpu.core.load import advance
 from offloadlab.vgpu.lowering.accesses import ANYWHERE
 from offloadlab.vgpu.lowering.program import PARAMETER_UNIFORMS
 from offloadlab.vgpu.lowering.rewriting import PARAMETERS
-from offloadlab.vgpu.memory import Bytes, Memory, region_index
+from offloadlab.vgpu.memory import Bytes, Memory
 from offloadlab.vgpu.modules import Kernel
 
 # Short enough that Ctrl-C and time limits are noticed promptly.
@@ -36,6 +47,9 @@ class Execution:
         self.kernel, self.launch, self.arguments, self.memory = kernel, launch, arguments, memory
         self.program, self.number = kernel.program, clock + 1
         self.temporary: list[int] = []
+        # For each array used, a `Touch` per byte, or None if its extents are enough.
+        self.touched: dict[int, Bytes | None] = {}
+        self.notes_every_byte = False
         self.plan = ArenaPlan(self.program, launch.block, launch.shared_bytes, self._shared_cell_bytes)
         self.ops = self.program.ops.view(np.int64).copy().view(self.program.ops.dtype)
         self.arenas: list[Bytes] = []
@@ -145,6 +159,16 @@ class Execution:
             address = variable.address if variable else 0
         return root == ANYWHERE or region_index(address) == index
 
+    def _prepare(self, index: int, cell_bytes: int | None) -> None:
+        self.memory.prepare(index, self.number, cell_bytes)
+        if index not in self.touched:
+            allocation, region = self.memory.allocations[index], self.memory.regions[index]
+            is_exact = self.notes_every_byte or allocation.kind != "device"
+            touches = self.touched[index] = np.zeros(region.size, np.uint8) if is_exact else None
+            region.touches = 0 if touches is None else touches.ctypes.data
+            region.read_start = region.write_start = region.size
+            region.read_end = region.write_end = 0
+
     @property
     def block(self) -> Block:
         return Block.from_address(int(self.tables["blocks"].view(np.int64)[max(self.machine.current, 0)]))
@@ -191,7 +215,7 @@ class Execution:
             elif status in (Status.NEEDS_REGION, Status.NEEDS_SHADOW):
                 # A store that the analysis did not foresee may be of any width.
                 cell_bytes = self._global_cell_bytes(machine.request) if status == Status.NEEDS_REGION else 1
-                self.memory.prepare(machine.request, self.number, cell_bytes)
+                self._prepare(machine.request, cell_bytes)
             elif status == Status.NEEDS_BLOCK:
                 if self.plan.size * machine.allocated > _RESIDENT_BYTES:
                     raise unsupported("this many blocks waiting for each other", self.place)

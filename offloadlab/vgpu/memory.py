@@ -3,19 +3,22 @@
 import ctypes
 from collections import deque
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offloadlab.calls import NamedArray, View
+from offloadlab.calls import NamedArray, SharedKind, View
 from offloadlab.findings import stop
 from offloadlab.ptx.syntax import round_up
 from offloadlab.vgpu.core.layout import (
-    FIRST_GLOBAL_REGION,
+    FIRST_DEVICE_REGION,
+    HOST_ADDRESSES,
     LARGE_WINDOW_BITS,
     Mark,
     Region,
     Space,
+    region_index,
 )
 
 Bytes = NDArray[np.uint8]
@@ -35,15 +38,12 @@ class Allocation:
     data: Bytes
     marks: Bytes | None
     label: NamedArray | None = None
+    kind: Literal["device", "pinned", "managed"] = "device"
 
     def select(self, view: View, of: Bytes) -> Bytes:
         """The view's part of the data or the marks, with an element's bytes along a last axis."""
         shape, strides = (*view.shape, view.itemsize), (*view.strides, 1)
         return np.ndarray(shape, np.uint8, of.data, view.address - self.address, strides)
-
-
-def region_index(address: int) -> int:
-    return FIRST_GLOBAL_REGION + (address >> LARGE_WINDOW_BITS)
 
 
 class ShadowPool:
@@ -70,13 +70,13 @@ class ShadowPool:
 class Memory:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used = capacity, 0
-        self.regions = (Region * (2 * FIRST_GLOBAL_REGION))()
-        self.region_count = FIRST_GLOBAL_REGION + 1
+        self.regions = (Region * (FIRST_DEVICE_REGION + 256))()
+        self.region_count = FIRST_DEVICE_REGION
         self.allocations: dict[int, Allocation] = {}
         self._freed: deque[int] = deque()
         self.shadows = ShadowPool()
 
-    def allocate(self, nbytes: int, space: Space = Space.GLOBAL) -> Allocation:
+    def _require_room(self, nbytes: int) -> None:
         if not 0 <= nbytes <= self.capacity - self.used - _SMALLEST_CHARGE:
             raise stop(
                 "out_of_memory",
@@ -84,11 +84,25 @@ class Memory:
                 f" of the virtual GPU's {self.capacity:,} are free.",
                 "Check the shape that you allocate, and that a loop does not keep every array it makes.",
             )
+
+    def allocate(self, nbytes: int, space: Space = Space.GLOBAL) -> Allocation:
+        self._require_room(nbytes)
         return self.adopt(np.full(nbytes, POISON, np.uint8), np.zeros(nbytes, np.uint8), space)
+
+    def share(self, address: int, nbytes: int, kind: SharedKind) -> Allocation:
+        """The host fills it behind the device's back, so all of it counts as set."""
+        self._require_room(nbytes)
+        allocation = self._enter(address, np.full(nbytes, POISON, np.uint8), None, Space.GLOBAL)
+        allocation.kind = kind
+        return allocation
 
     def adopt(self, data: Bytes, marks: Bytes | None = None, space: Space = Space.GLOBAL) -> Allocation:
         index = self._freed.popleft() if len(self._freed) > _QUARANTINE else self._new_region()
-        address = (2 * (index - FIRST_GLOBAL_REGION) + 1) << LARGE_WINDOW_BITS - 1
+        address = HOST_ADDRESSES + (2 * (index - FIRST_DEVICE_REGION) + 1 << LARGE_WINDOW_BITS - 1)
+        return self._enter(address, data, marks, space)
+
+    def _enter(self, address: int, data: Bytes, marks: Bytes | None, space: Space) -> Allocation:
+        index = region_index(address)
         self.regions[index] = Region(start=address, size=data.size, space=space, data=data.ctypes.data)
         self.used += max(data.size, _SMALLEST_CHARGE)
         self.allocations[index] = Allocation(index, address, data, marks)
@@ -106,7 +120,7 @@ class Memory:
         if allocation := self.allocations.pop(region_index(address), None):
             self.regions[allocation.index] = Region(start=allocation.address)
             self.used -= max(allocation.data.size, _SMALLEST_CHARGE)
-            self._freed.append(allocation.index)
+            self._freed += [allocation.index] * (allocation.kind == "device")
 
     def holding(self, view: View) -> Allocation:
         allocation, (low, high) = self.allocations.get(region_index(view.address)), view.extent
@@ -138,17 +152,17 @@ class Memory:
         elif allocation.marks is not None:
             allocation.select(view, allocation.marks)[...] = Mark.SET
 
-    def assign(self, into: View, into_type: str, out_of: View, out_of_type: str) -> None:
+    def assign(self, into: View, into_type: str, out_of: View, out_of_type: str) -> bytes:
         unset, data = self.unset(out_of), self.read(out_of)
         if into_type != out_of_type:
             with np.errstate(all="ignore"):
                 data = np.frombuffer(data, out_of_type).astype(into_type).tobytes()
         self.write(into, data)
-        if unset.any():
-            allocation = self.holding(into)
+        if unset.any() and (allocation := self.holding(into)).kind == "device":
             if allocation.marks is None:
                 allocation.marks = np.full_like(allocation.data, Mark.SET)
             allocation.select(into, allocation.marks)[unset] = Mark.UNSET
+        return data
 
     def unset(self, view: View) -> NDArray[np.bool_]:
         """Which of the view's elements nothing has written."""

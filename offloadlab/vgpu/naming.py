@@ -1,10 +1,9 @@
 """Name threads, arrays and elements as the program does."""
 
 from offloadlab.calls import Dim3, NamedArray, View
-from offloadlab.vgpu.core.layout import Space
+from offloadlab.vgpu.core.layout import Space, region_index
 from offloadlab.vgpu.execution import Execution
 from offloadlab.vgpu.lowering.rewriting import STACK
-from offloadlab.vgpu.memory import region_index
 from offloadlab.vgpu.specials import coordinates
 
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 
 from offloadlab.findings import stop, unsupported
 from offloadlab.ptx.syntax import round_up
-from offloadlab.vgpu.core.layout import FIRST_GLOBAL_REGION, LANES, SMALL_WINDOW_BITS, Space
+from offloadlab.vgpu.core.layout import FIRST_GLOBAL_REGION, LANES, Space, region_index
 from offloadlab.vgpu.execution import Execution
 from offloadlab.vgpu.lowering.rewriting import FRAME
-from offloadlab.vgpu.memory import region_index
 from offloadlab.vgpu.naming import Namer
 
 _CONVERSION = re.compile(
@@ -33,7 +32,7 @@ class _Thread:
     def _locate(self, address: int, field: str = "data") -> tuple[int, int]:
         """The host address, and how many bytes of the array follow it."""
         memory = self.execution.memory
-        index = address >> SMALL_WINDOW_BITS if address >> 32 == 0 else region_index(address)
+        index = region_index(address)
         region = memory.regions[index if 0 <= index < memory.region_count else 0]
         offset = address - region.start
         if region.space == Space.GENERIC or not 0 <= offset < region.size:

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from offloadlab.frontends import context
-from offloadlab.trace import Trace
-from offloadlab.vgpu.device import Budget
+from offloadlab.vgpu.launching import Budget
 
 WARP_INSTRUCTIONS = 2_000_000_000
 # The budget stops kernels. This ends a worker that is stuck anywhere else.
@@ -20,7 +19,8 @@ SECONDS = 1200
 def fresh_trace(request: pytest.FixtureRequest) -> Iterator[None]:
     """The device itself stays, since the suite keeps compiled kernels and arrays from test to test."""
     device = context.driver()
-    device.trace, device.budget = Trace(), Budget(WARP_INSTRUCTIONS)
+    device.start_trace()
+    device.budget = Budget(WARP_INSTRUCTIONS)
     faulthandler.dump_traceback_later(SECONDS, exit=True, file=sys.__stderr__)
     yield
     faulthandler.cancel_dump_traceback_later()

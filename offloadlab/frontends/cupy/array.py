@@ -5,16 +5,17 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
-from offloadlab.calls import Purpose, View
+from offloadlab.calls import LibraryWork, Origin, View
 from offloadlab.frontends import context
 from offloadlab.frontends.cupy.memory import Memory, MemoryPointer
 
+Purpose = Literal["copy", "library"]
 _COMPUTED_METHODS = """
     all any argmax argmin argsort choose clip compress conj conjugate cumprod cumsum dot max mean min
     nonzero prod repeat round searchsorted std sum take trace var
@@ -40,7 +41,7 @@ class ndarray(NDArrayOperatorsMixin):
         order: str = "C",
     ) -> None:
         self.dtype = np.dtype(dtype)
-        if self.dtype.kind not in "biufcV":
+        if self.dtype.kind not in "biufcVMm":
             raise ValueError(f"Unsupported dtype {self.dtype}")
         self.shape = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
         if min(self.shape, default=0) < 0:
@@ -133,15 +134,20 @@ class ndarray(NDArrayOperatorsMixin):
         return result
 
     def download(self, purpose: Purpose) -> NDArray[Any]:
-        return np.frombuffer(bytearray(context.driver().read(self.elements, purpose)), self.dtype).reshape(
-            self.shape
-        )
+        driver, origin = context.driver(), Origin(place=context.caller(), blocking=True)
+        data = driver.read(self.elements, origin) if purpose == "copy" else driver.peek(self.elements)
+        return np.frombuffer(bytearray(data), self.dtype).reshape(self.shape)
 
     def upload(self, values: Any, purpose: Purpose) -> None:
-        host = np.asarray(values).astype(self.dtype, copy=False)
+        host, origin = np.asarray(values).astype(self.dtype, copy=False), Origin(place=context.caller())
         if host.size != 1 or purpose == "copy":
             host = np.broadcast_to(host.reshape(host.shape[max(host.ndim - self.ndim, 0) :]), self.shape)
-        context.driver().write(self.elements, purpose, host.tobytes())
+        if purpose == "copy":
+            context.driver().write(self.elements, origin, host.tobytes())
+        else:
+            context.driver().compute(
+                LibraryWork("elementwise", [], [self.elements]), origin, [host.tobytes()]
+            )
 
     def get(
         self, stream: Any = None, order: str = "C", out: NDArray[Any] | None = None, blocking: bool = True
@@ -189,7 +195,13 @@ class ndarray(NDArrayOperatorsMixin):
                 lambda layout: np.broadcast_to(layout, (1,) * spare + target.shape, subok=True)
             )
             source = spread[(0,) * spare]
-            context.driver().assign(target.elements, target.dtype.str, source.elements, source.dtype.str)
+            context.driver().assign(
+                target.elements,
+                target.dtype.str,
+                source.elements,
+                source.dtype.str,
+                Origin(place=context.caller()),
+            )
         elif np.size(value) > 1:
             raise ValueError("non-scalar numpy.ndarray cannot be used for fill")
         else:

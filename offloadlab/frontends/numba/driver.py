@@ -1,45 +1,57 @@
 """The CUDA driver functions that Numba calls, on the virtual GPU."""
 
-import ctypes
 import itertools
+import re
 from collections.abc import Callable
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 from numba.cuda.cudadrv import driver as numba_driver
 
-from offloadlab.calls import Driver, View
-from offloadlab.frontends import context, nvrtc
+from offloadlab.calls import Driver, LibraryWork, Origin, View
+from offloadlab.frontends import context, copies, nvrtc
+from offloadlab.frontends.host_memory import HostBuffer
 from offloadlab.profiles import H100
 
 binding = numba_driver.binding
 _CONTEXT = binding.CUcontext(1)
 _NOTHING_TO_DO = """
-    cuCtxSynchronize cuStreamSynchronize cuStreamWaitEvent cuStreamDestroy cuEventRecord cuEventQuery
-    cuEventSynchronize cuEventDestroy cuLibraryUnload cuKernelSetCacheConfig cuKernelSetAttribute
+    cuStreamDestroy cuEventDestroy cuLibraryUnload cuKernelSetCacheConfig cuKernelSetAttribute
     cuProfilerStart cuProfilerStop cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset
 """.split()
+# The Numba functions that copy because a kernel or ufunc was handed a NumPy array.
+_SILENT_COPIERS = re.compile(r"numba_cuda.*[/\\](args|deviceufunc|reduction)\.py$")
+
+
+def stream_number(handle: Any) -> int:
+    return context.stream_of(int(handle or 0))
+
+
+def _origin(stream: Any) -> Origin:
+    """A copy with no stream is the blocking kind."""
+    frames = takewhile(lambda each: context.is_library(each.f_code.co_filename), context.frames())
+    implicit = any(_SILENT_COPIERS.search(frame.f_code.co_filename) for frame in frames)
+    return Origin(stream_number(stream), context.caller(), stream is None, implicit)
 
 
 class _Functions:
-    """Named as in the driver API. Every call is complete when it returns."""
+    """Named as in the driver API. Each `Async` function is its plain twin with a stream."""
 
     def __init__(self) -> None:
         self.context_depth = 0
-        self.handles = itertools.count(16)
+        self.handles = itertools.count(1)
+        self.events: dict[int, int] = {}
         self.owners: dict[int, Driver] = {}
-        self.host_buffers: dict[int, Any] = {}
-        self.host_sizes: dict[int, int] = {}
-        self.mappings: dict[int, int] = {}
+        self.host_buffers: dict[int, HostBuffer] = {}
 
     def find(self, name: str) -> Callable[..., Any]:
         def absent(*_: Any) -> None:
             raise context.missing(name, NotImplementedError)
 
-        if name.endswith("Async"):
-            return lambda *arguments: self.find(name.removesuffix("Async"))(*arguments[:-1])
-        return (lambda *_: None) if name in _NOTHING_TO_DO else getattr(self, name, absent)
+        return (
+            (lambda *_: None) if name in _NOTHING_TO_DO else getattr(self, name.removesuffix("Async"), absent)
+        )
 
     def cuDriverGetVersion(self) -> int:
         major, minor = map(int, nvrtc.version().split("."))
@@ -71,60 +83,82 @@ class _Functions:
     def cuMemGetInfo(self) -> tuple[int, int]:
         return context.driver().memory_info()
 
-    def _owned(self, address: int) -> Any:
-        self.owners[address] = context.driver()
-        return binding.CUdeviceptr(address)
-
     def cuMemAlloc(self, size: int) -> Any:
-        return self._owned(context.driver().allocate(int(size)))
+        pointer = binding.CUdeviceptr(context.driver().allocate(int(size)))
+        self.owners[id(pointer)] = context.driver()
+        return pointer
 
     def cuMemFree(self, pointer: Any) -> None:
-        # Numba frees late, perhaps after the process has moved on to another device.
-        if owner := self.owners.pop(int(pointer), None):
+        # Numba frees late, perhaps when another device has the same address. It keeps the very object.
+        if owner := self.owners.pop(id(pointer), None):
             owner.free(int(pointer))
+        elif buffer := self.host_buffers.pop(int(pointer), None):
+            buffer.release()
+
+    cuMemFreeHost = cuMemHostUnregister = cuMemFree
+
+    def _keep(self, buffer: HostBuffer) -> int:
+        self.host_buffers[buffer.host_address] = buffer
+        return buffer.host_address
 
     def cuMemHostAlloc(self, size: int, flags: int) -> int:
-        buffer = np.zeros(size + 1, np.uint8)
-        self.host_buffers[buffer.ctypes.data] = buffer
-        self.cuMemHostRegister(buffer.ctypes.data, size, flags)
-        return int(buffer.ctypes.data)
+        return self._keep(HostBuffer(context.driver(), size, "pinned"))
 
-    def cuMemHostRegister(self, pointer: int, size: int, _: int) -> None:
-        self.host_sizes[int(pointer)] = size
+    def cuMemAllocManaged(self, size: int, flags: int) -> Any:
+        return binding.CUdeviceptr(self._keep(HostBuffer(context.driver(), size, "managed")))
+
+    def cuMemHostRegister(self, pointer: int, size: int, flags: int) -> None:
+        self._keep(HostBuffer(context.driver(), size, "pinned", registered=int(pointer)))
 
     def cuMemHostGetDevicePointer(self, pointer: int, _: int) -> Any:
-        self.mappings[int(pointer)] = context.driver().map_host(int(pointer), self.host_sizes[int(pointer)])
-        return self._owned(self.mappings[int(pointer)])
+        return binding.CUdeviceptr(self.host_buffers[int(pointer)].address)
 
-    def cuMemHostUnregister(self, pointer: int) -> None:
-        self.host_sizes.pop(int(pointer), None)
-        self.cuMemFree(self.mappings.pop(int(pointer), 0))
-
-    def cuMemFreeHost(self, pointer: int) -> None:
-        self.cuMemHostUnregister(pointer)
-        self.host_buffers.pop(int(pointer), None)
-
-    def cuMemcpyHtoD(self, destination: Any, source: int, size: int) -> None:
-        context.driver().write(
-            View.of_bytes(int(destination or 0), size), "copy", ctypes.string_at(source, size)
+    def cuMemcpyHtoD(self, destination: Any, source: int, size: int, stream: Any = None) -> None:
+        copies.to_device(
+            View.of_bytes(int(destination or 0), size), View.of_bytes(int(source), size), _origin(stream)
         )
 
-    def cuMemcpyDtoH(self, destination: int, source: Any, size: int) -> None:
-        ctypes.memmove(
-            destination, context.driver().read(View.of_bytes(int(source or 0), size), "copy"), size
+    def cuMemcpyDtoH(self, destination: int, source: Any, size: int, stream: Any = None) -> None:
+        copies.to_host(
+            View.of_bytes(int(destination), size), View.of_bytes(int(source or 0), size), _origin(stream)
         )
 
-    def cuMemcpyDtoD(self, destination: Any, source: Any, size: int) -> None:
-        context.driver().copy(int(destination), int(source), size)
+    def cuMemcpyDtoD(self, destination: Any, source: Any, size: int, stream: Any = None) -> None:
+        views = View.of_bytes(int(destination), size), View.of_bytes(int(source), size)
+        copies.within_device(*views, _origin(stream or 0))
 
-    def cuMemsetD8(self, destination: Any, value: int, size: int) -> None:
-        context.driver().write(View.of_bytes(int(destination), size), "library", bytes([value]))
+    def cuMemsetD8(self, destination: Any, value: int, size: int, stream: Any = None) -> None:
+        work = LibraryWork("memset", [], [View.of_bytes(int(destination), size)])
+        context.driver().compute(work, _origin(stream or 0), [bytes([value])])
+
+    def cuCtxSynchronize(self) -> None:
+        context.driver().synchronize(None, context.caller())
 
     def cuStreamCreate(self, _: int) -> Any:
-        return binding.CUstream(next(self.handles))
+        return binding.CUstream(context.driver().create_stream(False))
+
+    def cuStreamSynchronize(self, stream: Any) -> None:
+        context.driver().synchronize(context.driver().record(stream_number(stream)), context.caller())
+
+    def cuStreamWaitEvent(self, stream: Any, event: int, _: int) -> None:
+        if event in self.events:
+            context.driver().wait(stream_number(stream), self.events[event])
 
     def cuEventCreate(self, _: int) -> Any:
         return binding.CUevent(next(self.handles))
+
+    def cuEventRecord(self, event: int, stream: Any) -> None:
+        self.events[event] = context.driver().record(stream_number(stream))
+
+    def cuEventSynchronize(self, event: Any) -> None:
+        if int(event) in self.events:
+            context.driver().synchronize(self.events[int(event)], context.caller())
+
+    # A program that polls would go on until the answer is yes.
+    cuEventQuery = cuEventSynchronize
+
+    def cuEventElapsedTime(self, start: int, end: int) -> float:
+        return context.modelled_milliseconds(self.events.get(start), self.events.get(end))
 
     def cuLibraryGetGlobal(self, module: Any, name: bytes) -> tuple[Any, int]:
         view = context.driver().variable(module.number, name.decode())
@@ -149,9 +183,10 @@ def _device(number: int) -> SimpleNamespace:
     )
 
 
-def _allocate_managed(manager: Any, size: int, attach_global: bool) -> Any:
-    """Host and device see the same bytes. Pages and their migration are not modelled."""
-    return manager.memhostalloc(size, mapped=True)
+def _add_callback(stream: Any, callback: Callable[..., None], arg: Any = None) -> None:
+    """Runs at once, having waited for the stream, where a GPU would run it later on another thread."""
+    stream.synchronize()
+    callback(stream, 0, arg)
 
 
 def _share_between_processes(*_: Any) -> None:
@@ -162,7 +197,7 @@ def connect() -> None:
     numba_driver._logger = numba_driver.make_logger()
     numba_driver.ExperimentalDevice = _device
     numba_driver.Context.get_ipc_handle = _share_between_processes
-    numba_driver.HostOnlyCUDAMemoryManager.memallocmanaged = _allocate_managed
+    numba_driver.Stream.add_callback = _add_callback
     functions = _Functions()
     # cuda.core asks for this itself, whenever it compiles CUDA C++ for Numba.
     binding.cuDriverGetVersion = lambda: (binding.CUresult.CUDA_SUCCESS, functions.cuDriverGetVersion())

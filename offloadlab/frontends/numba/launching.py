@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from cuda.core._utils.cuda_utils import CUDAError
+from numba.core.errors import NumbaError
 from numba.cuda import dispatcher, types
-from numba.cuda.core.errors import NumbaError
 from numba.cuda.cudadrv import devicearray
 from numba.cuda.cudadrv import driver as numba_driver
 from numba.cuda.errors import UnsupportedBytecodeError
@@ -19,10 +19,13 @@ from numba.cuda.memory_management import nrt
 from offloadlab.calls import Launch, NamedArray, View
 from offloadlab.findings import Finding, FindingError, Place
 from offloadlab.frontends import context
+from offloadlab.frontends.numba.driver import stream_number
 from offloadlab.frontends.numba.loading import LoadedKernel
 from offloadlab.frontends.numba.patching import around
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_CONSTANT_SHAPE = "The shape must be made of constants. Work out a sum such as `TILE + 1` outside the kernel."
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _NOISE = re.compile(r"Failed in |During: |There are \d+ candidate|>>> $")
 
 
@@ -80,6 +83,7 @@ def _launch(stream: Any, config: Any, kernel: LoadedKernel, *arguments: Any) -> 
         shared_bytes=int(config.shmem_size),
         arrays=_arrays(kernel.owner, arguments),
         place=context.caller(),
+        stream=stream_number(stream.handle),
         cooperative=bool(kernel.owner and kernel.owner.cooperative),
         comma_indexing=True,
     )
@@ -158,8 +162,9 @@ def _compile(original: Any, kernel: Any, signature: Any) -> Any:
         summary = re.split(r"\n\s*(?:File \"|There are \d+ candidate)", text)[0]
         summary = " ".join(line.strip() for line in summary.splitlines() if not _NOISE.search(line))
         own = next((place for place in places if not context.is_library(place.file)), None)
-        message = f"Numba cannot compile this: {' '.join(summary.split())[:600]}"
-        context.explained(error, Finding("compile_error", message, own))
+        message = f"Numba cannot compile this: {_ADDRESS.sub('', ' '.join(summary.split()))[:600]}"
+        advice = _CONSTANT_SHAPE if re.search(r"(shared|local)\.array", summary) else ""
+        context.explained(error, Finding("compile_error", message, own, advice))
         raise
 
 

@@ -9,10 +9,8 @@ from offloadlab.vgpu.core.layout import (
     ALL_LANES,
     FIRST_GLOBAL_REGION,
     LANES,
-    LARGE_WINDOW_BITS,
     NONE,
     SAMPLES_PER_OP,
-    SMALL_WINDOW_BITS,
     Block,
     Held,
     Int64s,
@@ -25,6 +23,7 @@ from offloadlab.vgpu.core.layout import (
     Status,
     Trait,
     Warp,
+    region_index,
 )
 from offloadlab.vgpu.core.ordering import publish
 from offloadlab.vgpu.core.races import check_races
@@ -34,12 +33,12 @@ from offloadlab.vgpu.core.values import operand, set_operand
 STRONG, POLLS = int(Trait.STRONG), int(Trait.POLLS)
 
 
+_window = compiled(region_index)
+
+
 @compiled
 def _region_index(m: Machine, address: int) -> int:
-    if address >> 32 == 0:
-        return address >> SMALL_WINDOW_BITS
-    index = FIRST_GLOBAL_REGION + (address >> LARGE_WINDOW_BITS)
-    return index if FIRST_GLOBAL_REGION < index < m.region_count else 0
+    return _window(address) if _window(address) < m.region_count else 0
 
 
 @compiled

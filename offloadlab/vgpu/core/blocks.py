@@ -40,6 +40,7 @@ def _admit(m: Machine) -> None:
     block.index, block.live_warps, block.exit_thread = m.next_block, m.warps_per_block, NONE
     block.turn = block.progressed = block.spun = block.work = 0
     m.next_block += 1
+    m.stored_taint = 0
     m.resident += 1
     _switch_to(m, m.resident - 1)
     block.barrier_floor, block.unpublished = m.turn_floor, m.fence_count

@@ -4,6 +4,8 @@ import ctypes
 from enum import IntEnum, IntFlag, auto
 from typing import Annotated, Any, TypeVar
 
+from offloadlab.calls import HOST_WINDOW_BITS
+
 Int32s = Annotated[Any, "int32"]
 Int64s = Annotated[Any, "int64"]
 
@@ -17,6 +19,9 @@ SMALL_WINDOW_BITS = 22
 LARGE_WINDOW_BITS = 40
 FIRST_LOCAL_REGION = 512
 FIRST_GLOBAL_REGION = 1024
+# Below this address are the windows that the host shares, and above it the device's own.
+HOST_ADDRESSES = 1 << 47
+FIRST_DEVICE_REGION = FIRST_GLOBAL_REGION + (HOST_ADDRESSES >> HOST_WINDOW_BITS)
 
 # A stamp records one access: clock, instruction, whether strong, whether a write, and thread.
 THREAD_MASK = 1023
@@ -46,6 +51,14 @@ MAX_FAULTS = 1024
 SAMPLE_HEADER = 4
 SAMPLE_WORDS = SAMPLE_HEADER + 2 * LANES
 SAMPLES_PER_OP = 32
+
+
+def region_index(address: int) -> int:
+    if address < 1 << 32:
+        return max(address, 0) >> SMALL_WINDOW_BITS
+    if address < HOST_ADDRESSES:
+        return FIRST_GLOBAL_REGION + (address >> HOST_WINDOW_BITS)
+    return FIRST_DEVICE_REGION + (address - HOST_ADDRESSES >> LARGE_WINDOW_BITS)
 
 
 class Kind(IntEnum):

@@ -12,6 +12,7 @@ from offloadlab.vgpu.core.layout import (
     LANES,
     MAX_OPS,
     SOURCE_LANE,
+    THREAD_MASK,
     Block,
     Held,
     Int64s,
@@ -28,7 +29,7 @@ from offloadlab.vgpu.core.values import operand, predicate, word, write
 SELECT, AND, OR, OVERWRITES = int(Trait.SELECT), int(Trait.AND), int(Trait.OR), int(Trait.OVERWRITES)
 SET, FROM_UNSET, UNSET_PROBLEM = int(Mark.SET), int(Mark.FROM_UNSET), int(Problem.UNSET)
 EVERY_BYTE = 0x0101010101010101
-OFFSET_SHIFT = 20
+THREAD_SHIFT, OFFSET_SHIFT = 18, 28
 
 
 @compiled
@@ -37,18 +38,18 @@ def _taints(warp: Warp, register: int) -> Int64s:
 
 
 @compiled
-def _new_taint(m: Machine, warp: Warp, pc: int, offset: int) -> int:
+def _new_taint(m: Machine, warp: Warp, pc: int, lane: int, offset: int) -> int:
     if not warp.tainted:
         warp.tainted = 1
         for index in range(m.register_bytes // 4):
             int64s(warp.taints)[index] = 0
-    return offset << OFFSET_SHIFT | MAX_OPS | pc
+    return offset << OFFSET_SHIFT | warp.first_thread + lane << THREAD_SHIFT | MAX_OPS | pc
 
 
 @compiled
-def _report_use(m: Machine, block: Block, taint: int, pc: int, thread: int) -> None:
+def _report_use(m: Machine, block: Block, taint: int, pc: int) -> None:
     origin = taint & MAX_OPS - 1
-    fault = report(m, block, UNSET_PROBLEM, origin, thread)
+    fault = report(m, block, UNSET_PROBLEM, origin, taint >> THREAD_SHIFT & THREAD_MASK)
     fault.region, fault.offset, fault.other_pc = m.ops[origin].unset_region, taint >> OFFSET_SHIFT, pc
 
 
@@ -57,7 +58,7 @@ def require_set(m: Machine, block: Block, warp: Warp, pc: int, register: int, ma
     taints = _taints(warp, register)
     for lane in range(LANES):
         if taints[lane] and mask >> lane & 1:
-            _report_use(m, block, taints[lane], pc, warp.first_thread + lane)
+            _report_use(m, block, taints[lane], pc)
             return
 
 
@@ -97,21 +98,21 @@ def spread_shuffle(m: Machine, warp: Warp, pc: int, mask: int) -> None:
     while mask and (absent or warp.tainted):
         lane, mask = first_lane(mask), mask & mask - 1
         source = word(warp.registers + SOURCE_LANE + 4 * lane) & LANES - 1
-        fresh = _new_taint(m, warp, pc, source)
+        fresh = _new_taint(m, warp, pc, lane, source)
         carried = _taints(warp, op.operands[op.result_count])[source]
         _taints(warp, op.operands[0])[lane] = fresh if absent >> lane & 1 else carried
         _taints(warp, op.operands[1])[lane] = 0
 
 
 @compiled
-def _taint_of_memory(m: Machine, warp: Warp, pc: int, index: int, marks: int, offset: int) -> int:
+def _taint_of_memory(m: Machine, warp: Warp, pc: int, index: int, marks: int, lane: int, offset: int) -> int:
     """A value counts as set if any of its bytes is, since padding is copied along with a structure."""
     derived = False
     for byte in range(m.ops[pc].width):
         if int8s(marks)[offset + byte] == SET:
             return 0
         derived |= int8s(marks)[offset + byte] == FROM_UNSET
-    fresh = _new_taint(m, warp, pc, offset)
+    fresh = _new_taint(m, warp, pc, lane, offset)
     if derived and m.stored_taint:
         return m.stored_taint
     m.ops[pc].unset_region = index
@@ -126,7 +127,11 @@ def check_load(m: Machine, warp: Warp, pc: int, index: int, marks: int, lanes: I
         for position in range(count if marks else 0):
             all_set &= int8s(marks + skip)[offsets[position]]
         for position in range(count if warp.tainted or not all_set else 0):
-            taint = 0 if all_set else _taint_of_memory(m, warp, pc, index, marks, offsets[position] + skip)
+            taint = (
+                0
+                if all_set
+                else _taint_of_memory(m, warp, pc, index, marks, lanes[position], offsets[position] + skip)
+            )
             _taints(warp, op.operands[element])[lanes[position]] = taint
 
 
@@ -143,7 +148,7 @@ def mark_store(
         for position in range(count if warp.tainted else 0):
             taint = _taints(warp, op.operands[1 + element])[lanes[position]]
             if taint and m.regions[index].space == Space.GLOBAL:
-                _report_use(m, block, taint, pc, warp.first_thread + lanes[position])
+                _report_use(m, block, taint, pc)
             elif taint and marks:
                 m.stored_taint = taint
                 write(start + offsets[position], width, FROM_UNSET * EVERY_BYTE)
@@ -157,11 +162,11 @@ def check_atomic(
     for position in range(count if marks or warp.tainted else 0):
         lane, offset, taint = lanes[position], m.offsets[position], 0
         if marks:
-            taint = _taint_of_memory(m, warp, pc, index, marks, offset)
+            taint = _taint_of_memory(m, warp, pc, index, marks, lane, offset)
             write(marks + offset, op.width, SET * EVERY_BYTE)
         if warp.tainted:
             for source in range(2, op.operand_count):
                 require_set(m, block, warp, pc, op.operands[source], 1 << lane)
             if taint and not op.traits & OVERWRITES:
-                _report_use(m, block, taint, pc, warp.first_thread + lane)
+                _report_use(m, block, taint, pc)
             _taints(warp, op.operands[0])[lane] = taint

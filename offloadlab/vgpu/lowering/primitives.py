@@ -18,7 +18,7 @@ from offloadlab.ptx.syntax import (
     Symbol,
     flatten,
 )
-from offloadlab.vgpu.core.layout import FIRST_LOCAL_REGION, LARGE_WINDOW_BITS, SMALL_WINDOW_BITS
+from offloadlab.vgpu.core.layout import FIRST_LOCAL_REGION, SMALL_WINDOW_BITS
 from offloadlab.vgpu.lowering import rewriting
 from offloadlab.vgpu.lowering.rewriting import PARAMETERS, make, opposite, refuse, rewrite, temporary
 from offloadlab.vgpu.specials import is_known_special, is_per_thread
@@ -31,12 +31,13 @@ _FEATURES = {
     **dict.fromkeys(("mapa", "getctarank"), "thread block clusters"),
     **dict.fromkeys(("cp", "mbarrier"), "asynchronous copies and barriers"),
 }
+_VECTORS = ("v2", "v4", "v8")
 _CARRY = Register("~carry", 1)
 _LOCAL_START = FIRST_LOCAL_REGION << SMALL_WINDOW_BITS
 _ADDRESS_RANGES = {
     "shared": (1, _LOCAL_START),
     "local": (_LOCAL_START, 1 << 32),
-    "global": (1 << LARGE_WINDOW_BITS, 1 << 63),
+    "global": (1 << 32, 1 << 63),
 }
 
 
@@ -106,14 +107,14 @@ class _Expansion:
             raise PtxError(f"{instruction.name} needs an address and a type")
         type_name, modifiers = instruction.types[-1], set(instruction.modifiers)
         width = TYPE_BITS[type_name] // 8
-        elements = 4 if "v4" in modifiers else 2 if "v2" in modifiers else 1
+        elements = next((int(each[1]) for each in _VECTORS if each in modifiers), 1)
         if isinstance(address.base, Symbol) and address.base.name in self.parameters:
             start = self.parameters[address.base.name] + address.offset
             for index, result in enumerate(self.results):
                 source = Symbol(PARAMETERS, start + index * width)
                 self.emit(f"mov.{type_name}", [result], source, counted=False)
             return
-        if "v8" in modifiers or "async" in modifiers:
+        if "async" in modifiers:
             self.emitted.append(refuse(instruction))
             return
         if modifiers & {"release", "acq_rel"}:
@@ -126,7 +127,7 @@ class _Expansion:
                 raise PtxError(f"{instruction.name} has the wrong operands")
             self.emit(instruction.name.replace("ldu", "ld"), self.results, address, *values)
             return
-        kept = [each for each in instruction.modifiers if each not in ("v2", "v4") and "::cache" not in each]
+        kept = [each for each in instruction.modifiers if each not in _VECTORS and "::cache" not in each]
         for index in range(elements):
             result = self.results[index] if self.results else temporary(8 * width)
             cell = Address(address.base, address.offset + index * width)

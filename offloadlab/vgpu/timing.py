@@ -1,0 +1,56 @@
+"""A model of how long an H100 takes, in seconds. benchmarks/model.py compares it with the hardware.
+
+The figures for managed memory are estimates, and are not checked against hardware.
+"""
+
+from collections.abc import Mapping
+
+from offloadlab.profiles import Profile
+
+CALL = 4e-6
+SYNCHRONISATION = 2e-6
+_KERNEL_START = 2.5e-6
+_COPY_START = 6e-6
+_CYCLES_PER_SECOND = 1.755e9
+_CACHE_BYTES = 32 << 20
+_CACHE_BYTES_PER_SECOND = 5.0e12
+_BLOCKS_PER_SECOND = 1.5e9
+_CONTENDED_ATOMICS_PER_SECOND = 2e9
+_CYCLES_PER_DEPENDENT_INSTRUCTION = 4
+_LINK_BYTES_PER_SECOND = {"pinned": 45e9, "managed": 45e9}
+_PAGEABLE_BYTES_PER_SECOND = {"h2d": 10e9, "d2h": 11e9}
+_HOST_FAULT = 20e-6
+_DEVICE_FAULT = 2e-6
+
+
+def transfer(nbytes: int, direction: str, memory: str, faults: int = 0) -> float:
+    """A GPU takes its page faults in batches, and the host one at a time."""
+    rate = _LINK_BYTES_PER_SECOND.get(memory) or _PAGEABLE_BYTES_PER_SECOND[direction]
+    return _COPY_START + nbytes / rate + faults * (_DEVICE_FAULT if direction == "h2d" else _HOST_FAULT)
+
+
+def streaming(profile: Profile, nbytes: int, operations: int = 0) -> float:
+    """A well-made kernel that moves these bytes through memory."""
+    rate = _CACHE_BYTES_PER_SECOND if nbytes <= _CACHE_BYTES else profile.memory_bytes_per_second
+    return _KERNEL_START + max(nbytes / rate, operations / profile.float32_per_second)
+
+
+def kernel(profile: Profile, counters: Mapping[str, int], blocks: int, memory_bytes: int) -> float:
+    """The slowest of the resources that it uses."""
+    busy = min(blocks, profile.multiprocessors)
+    sectors = counters["global_load_sectors"] + counters["global_store_sectors"]
+    wavefronts = sum(counters[f"shared_{access}_wavefronts"] for access in ("load", "store", "atomic"))
+    cycles = max(
+        # Each cycle a multiprocessor issues four instructions, and serves 128 bytes or one wavefront.
+        counters["warp_instructions"] / 4 / busy,
+        (sectors / 4 + wavefronts) / busy,
+        counters["longest_block_instructions"] / 4,
+        counters["longest_thread_instructions"] * _CYCLES_PER_DEPENDENT_INSTRUCTION,
+    )
+    other = max(
+        cycles / _CYCLES_PER_SECOND,
+        blocks / _BLOCKS_PER_SECOND,
+        counters["float64_operations"] / profile.float64_per_second,
+        counters["global_atomic_sectors"] / _CONTENDED_ATOMICS_PER_SECOND,
+    )
+    return max(streaming(profile, memory_bytes, counters["float32_operations"]), _KERNEL_START + other)
