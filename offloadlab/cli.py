@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     command("demo", "Grade a broken, a slow and a good kernel.")
     command("doctor", "Say what works on this machine, and how to mend what does not.")
     command("list", "List the exercises in course order.").add_argument("--json", action="store_true")
-    command("start", "Write the starters into a folder, overwriting nothing.").add_argument(
+    command("start", "Write starters and notebooks into a folder, overwriting nothing.").add_argument(
         "folder", type=Path, metavar="DIR"
     )
 
@@ -49,6 +49,10 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", "Run a CuPy or Numba script on the virtual GPU. Exits with 1 on a fault.")
     run.add_argument("--report", type=Path, metavar="F.json", help="write the trace as JSON")
+    for each in (check, run):
+        each.add_argument(
+            "--html", type=Path, metavar="FILE", help="write the report as a page with pictures"
+        )
     run.add_argument("--quiet", action="store_true", help="print the findings without the profile")
     run.add_argument("script", type=Path, metavar="SCRIPT")
     run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARG")

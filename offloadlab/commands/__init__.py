@@ -1,1 +1,1 @@
-"""One module per subcommand, each with a `main` that takes its options and returns the exit status."""
+"""Each subcommand is a module with a `main` that takes its options and returns the exit status."""

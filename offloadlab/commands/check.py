@@ -4,11 +4,13 @@ from json import dumps
 from pathlib import Path
 from typing import Literal
 
+from offloadlab.commands.destination import destination
 from offloadlab.findings import stop
 from offloadlab.grading import catalogue
 from offloadlab.grading.evaluator import grade
 from offloadlab.grading.timed import find_card
 from offloadlab.report.grades import grade_text
+from offloadlab.report.html import grade_html, write_page
 from offloadlab.report.text import show
 
 _LOOKS_LIKE_ANSWER = re.compile(rb"^(\W*#\s*exercise\s*:|def solve\b)", re.MULTILINE)
@@ -38,9 +40,15 @@ def _files(paths: list[Path]) -> Iterator[Path]:
 
 
 def main(
-    paths: list[Path], exercise: str | None, device: Literal["virtual", "cuda"], json: bool, seed: int | None
+    paths: list[Path],
+    exercise: str | None,
+    device: Literal["virtual", "cuda"],
+    json: bool,
+    seed: int | None,
+    html: Path | None,
 ) -> int:
     chosen, files = catalogue.named(exercise) if exercise else None, list(_files(paths))
+    html = destination(html, files)
     if device == "cuda":
         find_card()
     grades = []
@@ -50,4 +58,6 @@ def main(
             show(grade_text(grades[-1]))
     if json:
         print(dumps([each.as_json() for each in grades], indent=2))
+    if html:
+        write_page(html, "offloadlab check", [grade_html(each) for each in grades])
     return max(each.exit_status for each in grades)

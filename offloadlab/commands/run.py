@@ -5,8 +5,10 @@ import traceback
 from pathlib import Path
 
 from offloadlab import frontends
+from offloadlab.commands.destination import destination
 from offloadlab.findings import stop
 from offloadlab.frontends.context import finding_for, is_library
+from offloadlab.report.html import trace_html, write_page
 from offloadlab.report.profile import trace_text
 from offloadlab.report.text import show
 from offloadlab.vgpu.device import Device
@@ -31,13 +33,11 @@ def _execute(script: Path, device: Device) -> int:
     return 0
 
 
-def main(script: Path, arguments: list[str], report: Path | None, quiet: bool) -> int:
+def main(script: Path, arguments: list[str], report: Path | None, html: Path | None, quiet: bool) -> int:
     if not script.is_file():
         raise stop("bad_input", f"There is no script called {script}.")
-    # Settled now, since the script may run for long and change folder.
-    report = report.absolute() if report else None
-    if report and (not report.parent.is_dir() or report.is_dir() or report.resolve() == script.resolve()):
-        raise stop("bad_input", f"The report cannot be written to {report}.")
+    report, html = destination(report, [script]), destination(html, [script, report])
+    about = script.absolute()
     device = Device()
     frontends.install(device)
     sys.argv = [str(script), *arguments]
@@ -48,6 +48,8 @@ def main(script: Path, arguments: list[str], report: Path | None, quiet: bool) -
         sys.stdout.flush()
         if report:
             report.write_text(json.dumps(device.trace.as_json(), indent=1), "utf-8")
-    show(trace_text(device.trace, with_profile=not quiet), stderr=True)
+        if html:
+            write_page(html, f"offloadlab run {script.name}", [trace_html(device.trace, about)])
+    show(trace_text(device.trace, about, with_profile=not quiet), stderr=True)
     kinds = {finding.kind for finding in device.trace.faults}
     return 1 if kinds - {"unsupported"} else 2 if kinds else status

@@ -1,0 +1,1 @@
+"""Pictures of a run, as inline SVG that needs no script, style sheet or other file."""

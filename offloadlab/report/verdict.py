@@ -1,0 +1,55 @@
+"""What there is to say about a grade, in the terminal and in HTML alike."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from offloadlab.grading.evaluator import Grade
+
+Tone = Literal["good", "target", "fault", "ungraded"]
+
+_OUTPUT_LINES = 10
+
+
+class MarkLine(NamedTuple):
+    points: str
+    tone: Tone
+    text: str
+
+
+def verdict(grade: Grade) -> tuple[str, Tone]:
+    if not grade.graded or not grade.exercise:
+        return "not graded", "ungraded"
+    score = f"{grade.score:g} / {grade.exercise.max_score:g}"
+    if grade.faults:
+        return f"{score}, not correct yet", "fault"
+    return (f"{score}, correct but slow", "target") if grade.exit_status else (f"{score}, full marks", "good")
+
+
+def marks(grade: Grade) -> Iterator[MarkLine]:
+    if not grade.marks or not grade.exercise:
+        return
+    points = grade.exercise.correctness_points
+    yield MarkLine(f"{points:g} / {points:g}", "good", "Right results at every size, with no fault")
+    for mark in grade.marks:
+        held_back = ", but an earlier target comes first" * (mark.value <= mark.limit and not mark.points)
+        yield MarkLine(
+            f"{mark.points:g} / {mark.max_points:g}",
+            "good" if mark.points == mark.max_points else "target",
+            f"{mark.goal}: yours is {mark.value:.3g}{held_back}",
+        )
+
+
+def remarks(grade: Grade) -> Iterator[str]:
+    if grade.failed_case and grade.graded:
+        yield f"It first goes wrong when {grade.failed_case}."
+    if timing := grade.timing:
+        yield (
+            f"Verified on {timing.card}, where {timing.case}: {timing.milliseconds:.3g} ms, beside"
+            f" {timing.baseline_milliseconds:.3g} ms for CuPy's library (medians of {len(timing.repeats)},"
+            " launch included). The time carries no marks."
+        )
+
+
+def printed(grade: Grade) -> str:
+    lines = grade.output.splitlines()
+    return "\n".join([line[:200] for line in lines[:_OUTPUT_LINES]] + ["..."] * (len(lines) > _OUTPUT_LINES))
