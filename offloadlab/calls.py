@@ -122,7 +122,7 @@ class Launch:
     stream: int = 0
     cooperative: bool = False
     large_shared: bool = False
-    comma_indexing: bool = False  # a[i, j] rather than a[i][j]
+    language: Literal["cuda", "numba"] = "cuda"
 
 
 @dataclass(frozen=True)

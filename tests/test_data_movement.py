@@ -290,7 +290,7 @@ def test_events_report_modelled_time(device, cuda, add_one, waits):
     if waits:
         end.synchronize()
     milliseconds = start.elapsed_time(end)
-    assert 0 < milliseconds - 1000 * device.trace.launches[0].modelled_seconds < 0.02
+    assert 0 < milliseconds - 1000 * device.trace.launches[0].modelled_seconds < 0.05
     assert "modelled" in str(milliseconds)
     assert kinds(device.trace.findings) == ["race"] * (not waits) + ["modelled_time"]
 

@@ -39,7 +39,7 @@ class _Explainer:
     def __init__(self, execution: Execution) -> None:
         self.execution, self.kernel = execution, execution.kernel
         self.names = Namer(execution)
-        in_python = execution.launch.comma_indexing
+        in_python = execution.launch.language == "numba"
         self.barrier = "`cuda.syncthreads()`" if in_python else "`__syncthreads()`"
         self.warp_barrier = "`cuda.syncwarp()`" if in_python else "`__syncwarp()`"
         self.atomic_add = "`cuda.atomic.add`" if in_python else "`atomicAdd`"

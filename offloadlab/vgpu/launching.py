@@ -76,6 +76,7 @@ class Launcher:
         findings = diagnose(execution)
         for finding in findings + rules.hints(record):
             trace.add(finding)
+        self.dispatcher.streams.spend(timing.LAUNCH_FROM[launch.language])
         self.dispatcher.compute(
             launch.title, record.modelled_seconds, used, Origin(launch.stream, launch.place)
         )

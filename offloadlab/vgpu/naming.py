@@ -53,7 +53,7 @@ class Namer:
         indexes = [0] * len(strides)
         for axis in sorted(range(len(strides)), key=lambda axis: -abs(strides[axis])):
             indexes[axis], rest = divmod(rest, strides[axis]) if strides[axis] else (0, rest)
-        separator = ", " if self.launch.comma_indexing else "]["
+        separator = ", " if self.launch.language == "numba" else "]["
         return f"`{array.name}[{separator.join(map(str, indexes))}]`"
 
     def extent(self, index: int, offset: int, width: int) -> str:

@@ -7,18 +7,20 @@ from collections.abc import Mapping
 
 from offloadlab.profiles import Profile
 
-CALL = 4e-6
+CALL = 4.5e-6
+# What a launch costs in Python, beyond that.
+LAUNCH_FROM = {"cuda": 0.0, "numba": 27e-6}
 SYNCHRONISATION = 2e-6
-_KERNEL_START = 2.5e-6
-_COPY_START = 6e-6
+_KERNEL_START = 3e-6
+_COPY_START = 5e-6
 _CYCLES_PER_SECOND = 1.755e9
-_CACHE_BYTES = 32 << 20
+_CACHE_BYTES = 36 << 20
 _CACHE_BYTES_PER_SECOND = 5.0e12
-_BLOCKS_PER_SECOND = 1.5e9
+_BLOCKS_PER_SECOND = 1.65e9
 _CONTENDED_ATOMICS_PER_SECOND = 2e9
 _CYCLES_PER_DEPENDENT_INSTRUCTION = 4
-_LINK_BYTES_PER_SECOND = {"pinned": 45e9, "managed": 45e9}
-_PAGEABLE_BYTES_PER_SECOND = {"h2d": 10e9, "d2h": 11e9}
+_LINK_BYTES_PER_SECOND = {"pinned": 53.5e9, "managed": 53.5e9}
+_PAGEABLE_BYTES_PER_SECOND = {"h2d": 9e9, "d2h": 9.7e9}
 _HOST_FAULT = 20e-6
 _DEVICE_FAULT = 2e-6
 

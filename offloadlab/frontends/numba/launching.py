@@ -85,7 +85,7 @@ def _launch(stream: Any, config: Any, kernel: LoadedKernel, *arguments: Any) -> 
         place=context.caller(),
         stream=stream_number(stream.handle),
         cooperative=bool(kernel.owner and kernel.owner.cooperative),
-        comma_indexing=True,
+        language="numba",
     )
     try:
         context.driver().launch(launch, kernel.info.pack([_bytes_of(argument) for argument in arguments]))
