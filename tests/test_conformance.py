@@ -29,8 +29,8 @@ COUNTED_DIFFERENTLY = {
     "lanes stay apart after a call or a loop's early exit": """
         recursive_fibonacci function_pointers virtual_calls nb_recursion nb_smallest_factor""",
     "the assembler or printf adds accesses": "half_atomics atomic_ref_operations printf_and_assert nb_print",
-    "the assembler moves, splits or drops accesses": """
-        huge_angles_float struct_copies spmv_thread_per_row spmv_warp_per_row cg_coalesced_total""",
+    "the assembler moves accesses, or unrolls further": """
+        huge_angles_float spmv_thread_per_row spmv_warp_per_row""",
 }
 
 

@@ -8,6 +8,7 @@ from offloadlab.ptx.parser import parse_body
 from offloadlab.ptx.syntax import Body, Function, Immediate, Instruction, Module, Symbol, Variable, lay_out
 from offloadlab.vgpu.lowering.control import simplify_control
 from offloadlab.vgpu.lowering.frames import RECURSION_STACK_BYTES, place_on_stack
+from offloadlab.vgpu.lowering.fusion import fuse
 from offloadlab.vgpu.lowering.primitives import to_primitives
 from offloadlab.vgpu.lowering.rewriting import FRAME, STACK, is_pinned, make, refuse, rewrite
 
@@ -46,7 +47,7 @@ def link(module: Module, kernel: Function) -> Linked:
         stack_bytes += used
         if name == kernel.name and any(each.opcode == "call" for each in instructions):
             instructions.insert(0, make("mov.u64", FRAME, Symbol(STACK)))
-        instructions = to_primitives(instructions, parameters if name == kernel.name else {})
+        instructions = to_primitives(fuse(instructions), parameters if name == kernel.name else {})
         flows[name] = _define_registers(rewrite(instructions, lambda each: _external(module, each)))
     declared[STACK] = Variable(STACK, "local", "b8", stack_bytes + 16, 16)
     every = (source for flow in flows.values() for each in flow.instructions for source in each.sources)

@@ -17,16 +17,17 @@ _FENCES = ("bar", "arrive", "syncwarp", "fence", "call", "service", "atom")
 
 def merged_accesses(flow: Flow, shared_offsets: dict[str, int]) -> dict[int, tuple[int, int]]:
     """For each access that is merged: the wide access's size (0 for all but one) and relative start."""
-    merged = {index: (0, 0) for block in flow.blocks for index in _repeated_loads(flow, block)}
+    merged = dict.fromkeys(_repeated_loads(flow), (0, 0))
     groups = [group for block in flow.blocks for group in _neighbours(flow, block) if len(group[1]) > 1]
     zeros = _trailing_zeros(flow, shared_offsets) if groups else {}
     for base, offsets in groups:
         alignment = 1 << _zeros_of(base, zeros, shared_offsets)
         for size in (size for size in (_WIDEST, 8) if size <= alignment):
-            chunks: dict[int, list[int]] = {}
+            chunks: dict[tuple[int, int], list[int]] = {}
             for index in offsets.keys() - merged.keys():
-                chunks.setdefault(offsets[index] // size * size, []).append(index)
-            for start, members in chunks.items():
+                key = offsets[index] // size * size, _size(flow.instructions[index])
+                chunks.setdefault(key, []).append(index)
+            for (start, _), members in chunks.items():
                 if len(members) > 1 and _fills(flow, offsets, members, size):
                     merged |= dict.fromkeys(members, (0, 0))
                     merged[min(members)] = (size, start - offsets[min(members)])
@@ -37,17 +38,21 @@ def _is_plain(instruction: Instruction) -> bool:
     return not instruction.guard and not {"volatile", "relaxed", "acquire", "cv"} & set(instruction.modifiers)
 
 
-def _repeated_loads(flow: Flow, block: range) -> Iterator[int]:
-    loaded: set[tuple[Address, int]] = set()
-    for index in block:
-        instruction = flow.instructions[index]
-        if instruction.opcode == "st" or instruction.opcode in _FENCES:
-            loaded.clear()
-        elif instruction.address and _is_plain(instruction):
-            if (instruction.address, _size(instruction)) in loaded:
-                yield index
-            loaded.add((instruction.address, _size(instruction)))
-        loaded = {each for each in loaded if each[0].base not in instruction.writes}
+def _repeated_loads(flow: Flow) -> Iterator[int]:
+    loaded_by_end: dict[int, set[tuple[Address, int]]] = {}
+    for number, block in enumerate(flow.blocks):
+        earlier = [loaded_by_end.get(each, set()) for each in flow.predecessors[number]]
+        loaded = set.intersection(*earlier) if earlier else set()
+        for index in block:
+            instruction = flow.instructions[index]
+            if instruction.opcode == "st" or instruction.opcode in _FENCES:
+                loaded.clear()
+            elif instruction.address and _is_plain(instruction):
+                if (instruction.address, _size(instruction)) in loaded:
+                    yield index
+                loaded.add((instruction.address, _size(instruction)))
+            loaded = {each for each in loaded if each[0].base not in instruction.writes}
+        loaded_by_end[number] = loaded
 
 
 def _size(instruction: Instruction) -> int:
