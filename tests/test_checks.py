@@ -43,6 +43,13 @@ SOUND = {
           if (t % 3 == k) return;
         }""",
     "barrier under a condition that the whole block shares": "if (blockIdx.x) { __syncthreads(); } out[i] = 1;",
+    "a hash table probed with plain reads": """
+        int key = 1 + i % 50;
+        for (int h = key * 7 % 64;; h = (h + 1) % 64) {
+          int found = out[h];
+          if (!found) found = atomicCAS(&out[h], 0, key);
+          if (!found || found == key) break;
+        }""",
     "shuffle from an absent lane, unused": """
         if (t % 32 < 20) { int v = __shfl_down_sync(0xfffff, a[i], 4); if (t % 32 < 16) out[i] = v; }""",
 }
@@ -135,6 +142,18 @@ def test_launches_do_not_race_with_each_other(device):
         shift((8,), (1,), (a, by))
     assert a.get().tolist() == [5] * 8
     assert device.trace.faults == []
+
+
+@pytest.mark.parametrize(("shift", "element"), [(0, None), (1, "`part[20]`"), (-21, "`part[-1]`")])
+def test_numba_slice_has_bounds_of_its_own(device, shift, element):
+    from numba import cuda
+
+    @cuda.jit
+    def fill(part, shift):
+        part[cuda.grid(1) + shift] = 1
+
+    fill[1, 20](cuda.to_device(ints(64))[10:30], shift)
+    assert [element in fault.message for fault in device.trace.faults] == [True] * bool(element)
 
 
 def test_use_after_free(device):

@@ -17,7 +17,7 @@ FOLDER = Path(__file__).parent / "conformance"
 RUN = runpy.run_path(str(FOLDER / "run.py"))["main"]
 CASES = [
     pytest.param(FOLDER / suite, name, case, id=name)
-    for suite in ("basic", "wide")
+    for suite in ("basic", "wide", "rounding")
     for name, case in runpy.run_path(str(FOLDER / suite / "cases.py"))["CASES"].items()
     if not case["file"].endswith(".cl")
 ]

@@ -31,7 +31,8 @@ def assemble(texts: list[str], architecture: str, max_registers: int = 0) -> dic
     except nvjitlink.nvJitLinkError:
         log = bytearray(nvjitlink.get_error_log_size(linker))
         nvjitlink.get_error_log(linker, log)
-        raise PtxError(log.decode(errors="replace").strip("\0\n")) from None
+        errors = re.findall(r"(?:error|fatal) *: *(.*)", log.decode(errors="replace"))
+        raise PtxError(" ".join(errors)) from None
     finally:
         nvjitlink.destroy(linker)
     report = log.decode(errors="replace")

@@ -89,7 +89,7 @@ class Kernel:
         if isinstance(resources, PtxError):
             if "cudaCDP" in str(resources) or "cudaLaunchDevice" in str(resources):
                 raise unsupported("launching a kernel from a kernel")
-            raise stop("compile_error", f"NVIDIA's assembler rejects the kernel:\n{resources}")
+            raise stop("compile_error", f"NVIDIA's assembler rejects the kernel: {resources}.")
         return resources[self.function.name]
 
     def own_line(self, pc: int) -> tuple[str, int] | None:

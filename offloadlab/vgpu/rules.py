@@ -59,14 +59,12 @@ def _problem(kernel: Kernel, launch: Launch) -> tuple[str, str] | None:
 
 
 def hints(record: LaunchRecord) -> list[Finding]:
-    promoting = [
-        place
-        for place, counters in sorted(record.lines.items())
-        if "promotions_to_float64" in counters and "float64_operations" in counters
-    ]
-    message = "This line turns float32 values into float64 and computes with them."
+    costs = {place: counters.get("float64_operations", 0) for place, counters in sorted(record.lines.items())}
+    if not record.counters["promotions_to_float64"] or not any(costs.values()):
+        return []
+    message = "This line computes in float64 with values that were float32."
     advice = (
         "The result is right, but most GPUs are 2 to 64 times slower at float64. If you did not mean it,"
         " look for a literal such as `0.0`, and write `0.0f` in CUDA C++ or `float32(0)` in Numba."
     )
-    return [Finding("precision", message, place, advice, "hint", promoting[1:]) for place in promoting[:1]]
+    return [Finding("precision", message, max(costs, key=costs.__getitem__), advice, "hint")]

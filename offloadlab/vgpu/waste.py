@@ -11,7 +11,8 @@ _LOOP_PASSES = 5
 _WORTH_KEEPING = 1024
 _WORDS = {"h2d": "to the device", "d2h": "to the host"}
 _KEEP_RESIDENT = (
-    "Copy the data to the device once, before the loop, and bring back only what the host needs, after it."
+    "If the passes work on the same data, copy it to the device once, before the loop, and bring back"
+    " only what the host needs, after it."
 )
 
 
@@ -58,7 +59,7 @@ class Waste:
         place = transfer.place
         counts = {way: self._counts[place, way] for way in _WORDS if self._counts[place, way]}
         nbytes = sum(self._bytes[place, way] for way in counts)
-        if "h2d" not in counts and nbytes < _WORTH_KEEPING * counts["d2h"]:
+        if counts.get("h2d", 0) < _LOOP_PASSES and nbytes < _WORTH_KEEPING * counts.get("d2h", 0):
             message = (
                 f"This line fetches a value from the device {counts['d2h']:,} times, and each time the host"
                 " waits for the GPU."

@@ -126,7 +126,9 @@ def _is_sound(m: Machine, block: Block, warp: Warp, pc: int, index: int, positio
     """Check one lane. A faulty lane stores nothing and loads zero, so that the launch can go on."""
     op, region, lane = m.ops[pc], m.regions[index], m.lanes[position]
     offset, size = m.addresses[position] - region.start, op.width * op.elements
-    inside = _permits(region, op) and 0 <= offset <= region.size - size
+    inside = (
+        _permits(region, op) and region.first_allowed <= offset <= region.size - region.spare_at_end - size
+    )
     if inside and m.addresses[position] & size - 1 == 0:
         return True
     problem = Problem.MISALIGNED.value if inside else Problem.OUT_OF_BOUNDS.value
@@ -177,11 +179,12 @@ def access(m: Machine, block: Block, warp: Warp, pc: int, mask: int) -> int:
     addresses, offsets = m.addresses, m.offsets
     index = _region_index(m, addresses[0])
     region, size = m.regions[index], op.width * op.elements
-    start, last, outside, low_bits = region.start, region.size - size, 0, region.start
+    start, outside, low_bits = region.start, 0, region.start
+    first, last = region.first_allowed, region.size - region.spare_at_end - size
     for position in range(count):
         offset = addresses[position] - start
         offsets[position] = offset
-        outside |= offset | last - offset
+        outside |= offset - first | last - offset
         low_bits |= offset
     if outside < 0 or low_bits & size - 1 or not _permits(region, op) or _preparation(m, region, op):
         return _scattered(m, block, warp, pc, count)

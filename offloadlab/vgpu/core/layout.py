@@ -216,6 +216,8 @@ class Region(ctypes.Structure):
 
     start: int
     size: int
+    first_allowed: int  # bytes at each end that this launch's views leave out
+    spare_at_end: int
     space: int
     launch: int  # the launch that it was last prepared for
     data: int

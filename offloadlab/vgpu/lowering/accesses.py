@@ -7,6 +7,7 @@ from offloadlab.vgpu.core.layout import Trait
 ANYWHERE = Symbol("#anywhere")
 _MAKE_NO_POINTER = ("mul", "mul24", "shl", "div", "rem", "setp", "set", "popc", "clz", "fma")
 _ORDERINGS = {"relaxed", "acquire", "release", "mmio"}
+_IDEMPOTENT = {"min", "max", "cas", "or", "and", "exch"}
 _VOLATILE = {"volatile", "cv"}
 
 
@@ -39,7 +40,7 @@ def _roots(flow: Flow, store: Instruction) -> set[Symbol]:
                     roots.add(ANYWHERE)
             elif writer.opcode not in _MAKE_NO_POINTER:
                 sources = writer.sources[2:] if writer.opcode == "mad" else writer.sources
-                roots.update(source for source in sources if isinstance(source, Symbol))
+                roots.update(each for each in sources if isinstance(each, Symbol) and each.name[0] != "%")
                 found += registers_in(sources)
         return found
 
@@ -108,9 +109,16 @@ def _peeks(flow: Flow, index: int, atomics: dict[int, Instruction]) -> bool:
             copies = reachable(guess, lambda register: _copied_from(flow, register))
             if copies.intersection(load.writes):
                 return True
-        conditional = steers and flow.block_of[position] != flow.block_of[index] and position > index
-        if conditional and {"min", "max", "cas", "or", "and", "exch"} & set(atomic.modifiers):
-            if _cell(flow, load) == _cell(flow, atomic):
+        if steers and flow.block_of[position] != flow.block_of[index]:
+            # A probe of a hash table computes its address anew on each pass, so the array must do.
+            if "cas" in atomic.modifiers and flow.leads_to(index, position):
+                if _roots(flow, load) & _roots(flow, atomic) - {ANYWHERE}:
+                    return True
+            if (
+                position > index
+                and _IDEMPOTENT & set(atomic.modifiers)
+                and _cell(flow, load) == _cell(flow, atomic)
+            ):
                 return True
     return False
 

@@ -1,7 +1,7 @@
 """Fuse multiplies with adds where the assembler does, since that changes the last bit of a result.
 
-It fuses a product only if every use of it is an add or a subtract, perhaps after a negation, and
-none names a rounding mode. Of two products in one sum, it fuses the first.
+It fuses a product only if every use of it is an add or a subtract, perhaps after a negation, in
+the same basic block, and none names a rounding mode. Of two products in one sum, it fuses the first.
 """
 
 from collections.abc import Iterator
@@ -74,8 +74,10 @@ def _holders(flow: Flow, writer: Instruction, negated: bool) -> list[tuple[Regis
     if writer.guard or len(writer.writes) != 1 or len(flow.writers[writer.writes[0]]) != 1:
         return []
     holders = [(writer.writes[0], negated)]
-    for reader in (flow.instructions[index] for index in flow.readers.get(writer.writes[0], ())):
-        if reader.modifiers != writer.modifiers:
+    block = flow.block_of[flow.writers[writer.writes[0]][0]]
+    for index in flow.readers.get(writer.writes[0], ()):
+        reader = flow.instructions[index]
+        if reader.modifiers != writer.modifiers or flow.block_of[index] != block:
             return []
         if reader.opcode == "neg" and not negated and (more := _holders(flow, reader, True)):
             holders += more
