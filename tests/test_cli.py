@@ -52,10 +52,12 @@ def test_list(capsys):
 def test_start_never_overwrites(tmp_path):
     assert main(["start", str(tmp_path)]) == 0
     mine, deleted, *_ = sorted(tmp_path.glob("*/*.py"))
+    notebook = mine.with_suffix(".ipynb")
     mine.write_text("my work")
+    notebook.write_text("my notes")
     deleted.unlink()
     assert main(["start", str(tmp_path)]) == 0
-    assert (mine.read_text(), len(list(tmp_path.glob("*/*.py")))) == ("my work", 10)
+    assert (mine.read_text(), notebook.read_text(), deleted.exists()) == ("my work", "my notes", True)
 
 
 def test_one_file_does_not_touch_the_next(tmp_path, capsys):

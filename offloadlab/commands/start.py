@@ -11,6 +11,6 @@ def main(folder: Path) -> int:
     first = shlex.quote(str(next(iter(starters))))
     print(
         "\nEach exercise comes in Numba and in CUDA C++: do either. Edit one, then grade it:\n  offloadlab"
-        f" check {first}"
+        f" check {first}\nOr open the notebook beside it, which grades its own cell."
     )
     return 0

@@ -66,14 +66,24 @@ class Declared:
     is_pointer: bool
 
 
+def cell_files() -> list[str]:
+    """The names of texts that are on no disk, as a notebook's cells are, newest first."""
+    entries = reversed(list(linecache.cache.items()))
+    return [name for name, entry in entries if len(entry) == 4 and entry[1] is None]
+
+
 def locate(code: str) -> Source:
     """Find the file that holds this text. Lines that formatting has changed follow their neighbours."""
     wanted = [line.strip() for line in code.split("\n")]
     place = context.caller()
     best, source = 0, Source(place.file if place else "<kernel>", code, (place.line,) if place else None)
+    findable = sum(len(line) > 2 for line in wanted)
+    callers = [each.file for each in context.callers()]
     for path in dict.fromkeys(
-        [*reversed(context.opened_kernel_files), *(each.file for each in context.callers())]
+        [*reversed(context.opened_kernel_files), *callers[:1], *cell_files(), *callers]
     ):
+        if best == findable:
+            break
         linecache.checkcache(path)
         written = [_as_in_string(line) for line in linecache.getlines(path)]
         matcher = difflib.SequenceMatcher(None, wanted, written, autojunk=False)

@@ -16,6 +16,7 @@ from offloadlab.grading.counted import CountedRun
 from offloadlab.grading.exercise import Exercise
 from offloadlab.grading.limits import MIB, Limits
 from offloadlab.grading.process import Worker
+from offloadlab.grading.starters import is_untouched
 from offloadlab.grading.targets import Mark, judge
 from offloadlab.grading.timed import Timing, time_answer
 from offloadlab.trace import Trace
@@ -89,12 +90,8 @@ def grade(
     try:
         text = _read(file, limits)
         result.exercise = exercise = exercise or catalogue.answered_by(file, text)
-        if any(
-            text.split() == exercise.starter(each).read_text("utf-8").split() for each in exercise.languages
-        ):
-            advice = (
-                "Read the task at the top of the file, then fill in the parts marked TODO, first to last."
-            )
+        if is_untouched(exercise, text):
+            advice = "Read the task above the code, then fill in the parts marked TODO, first to last."
             raise stop("not_started", "This is the starter, just as it came.", advice)
         rng = np.random.default_rng(result.seed)
         _count(result, exercise, limits, rng)
@@ -110,7 +107,10 @@ def grade(
 
 def _read(file: Path, limits: Limits) -> str:
     try:
-        if file.suffix == ".ipynb" or not file.is_file():
+        if file.suffix == ".ipynb":
+            advice = "In a notebook, run the cell that begins with `%%check`."
+            raise stop("bad_input", "This is not a Python file.", advice)
+        if not file.is_file():
             raise stop(
                 "bad_input", "This is not a Python file." if file.exists() else "There is no such file."
             )

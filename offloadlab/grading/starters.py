@@ -3,16 +3,19 @@
 python -m offloadlab.grading.starters SOLUTIONS    rewrites the starters in the package
 """
 
+import json
 import re
 import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from offloadlab.grading import catalogue
 from offloadlab.grading.exercise import LANGUAGES, Exercise
 
 _SOLUTION = re.compile(r"^( *)(#|//) BEGIN SOLUTION: (.*)\n(?s:.*?)\2 END SOLUTION\n", re.MULTILINE)
+_TASK = re.compile(r'\A# exercise: .*\n"""(?s:.*?)"""\n+')
 _WIDTH = 100
 
 
@@ -49,23 +52,64 @@ def generated(solutions: Path) -> Iterator[tuple[Path, str]]:
                 yield exercise.starter(language), starter_from(exercise, solution.read_text("utf-8"))
 
 
+def _code_of(starter: str) -> str:
+    """A notebook states the task in a cell of its own."""
+    return _TASK.sub("", starter)
+
+
+def is_untouched(exercise: Exercise, text: str) -> bool:
+    starters = [exercise.starter(language).read_text("utf-8") for language in exercise.languages]
+    return any(text.split() in (each.split(), _code_of(each).split()) for each in starters)
+
+
+def notebook_from(exercise: Exercise, starter: str) -> str:
+    def cell(name: str, kind: str, source: str) -> dict[str, Any]:
+        unrun: dict[str, Any] = {"execution_count": None, "outputs": []} if kind == "code" else {}
+        return {"cell_type": kind, "id": name, "metadata": {}, "source": source.splitlines(True), **unrun}
+
+    how = (
+        "Fill in the parts marked TODO, and run the cell to grade it. It is graded alone, so keep its imports"
+        " in it.\n\nTo experiment, write ordinary CuPy or Numba in a new cell. Begin that cell with"
+        " `%%profile` to see what it does on the virtual GPU."
+    )
+    cells = [
+        cell("task", "markdown", f"# {statement(exercise)}"),
+        cell("setup", "code", "%load_ext offloadlab"),
+        cell("how", "markdown", how),
+        cell("answer", "code", f"%%check {exercise.id}\n{_code_of(starter).rstrip()}"),
+    ]
+    metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+    }
+    return (
+        json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1)
+        + "\n"
+    )
+
+
+def _write_if_new(path: Path, text: str) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        return False
+    return True
+
+
 def hand_out(folder: Path) -> Iterator[tuple[Path, bool]]:
-    """Each starter's place under the folder, and whether it was written. Nothing is ever overwritten."""
+    """The place of each starter and its notebook, and whether it was written. Nothing is ever overwritten."""
     for exercise in catalogue.course().values():
+        own_folder = folder / f"{exercise.position[0]:02}_{exercise.id.replace('-', '_')}"
         for language in exercise.languages:
-            path = (
-                folder
-                / f"{exercise.position[0]:02}_{exercise.id.replace('-', '_')}"
-                / exercise.file_name(language)
+            path, starter = (
+                own_folder / exercise.file_name(language),
+                exercise.starter(language).read_text("utf-8"),
             )
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with path.open("xb") as file:
-                    file.write(exercise.starter(language).read_bytes())
-            except FileExistsError:
-                yield path, False
-            else:
-                yield path, True
+            yield path, _write_if_new(path, starter)
+            notebook = path.with_suffix(".ipynb")
+            yield notebook, _write_if_new(notebook, notebook_from(exercise, starter))
 
 
 if __name__ == "__main__":

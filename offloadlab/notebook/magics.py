@@ -1,0 +1,116 @@
+"""`%gpu`, `%%check`, `%%profile` and `%last_trace`."""
+
+import sys
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic_arguments import MagicArgumentParser
+from IPython.utils.process import arg_split
+
+from offloadlab.findings import FindingError
+from offloadlab.grading import catalogue
+from offloadlab.notebook import cells, hardware, output
+from offloadlab.notebook.checking import grade_cell
+from offloadlab.notebook.session import Session
+from offloadlab.trace import Trace
+
+_ASK = "restart the kernel, and run `%gpu virtual` before importing CuPy or Numba"
+
+
+def _check_parser() -> Any:
+    parser = MagicArgumentParser(prog="%%check")
+    parser.add_argument("exercise")
+    parser.add_argument("--device", choices=("virtual", "cuda"), default="virtual")
+    parser.add_argument("--seed", type=int)
+    return parser
+
+
+class _Extension:
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.raw_cell = shell, ""
+        self.has_gpu, self.has_cupy = hardware.has_gpu(), hardware.has_cupy()
+        self.session: Session | None = None
+        for magic, kind in (
+            (self.gpu, "line"),
+            (self.check, "cell"),
+            (self.profile, "line_cell"),
+            (self.last_trace, "line"),
+        ):
+            shell.register_magic_function(magic, kind)
+        shell.input_transformers_cleanup.insert(0, cells.keep_line_numbers)
+        shell.events.register("pre_run_cell", self._keep_raw_cell)
+        output.register_formatters(shell)
+        if not self.has_gpu and not self._is_too_late():
+            self.session = Session(shell)
+
+    def _keep_raw_cell(self, info: Any) -> None:
+        self.raw_cell = info.raw_cell
+
+    def _is_too_late(self) -> bool:
+        """What a real library has already made cannot move to the virtual GPU."""
+        return "cupy" in sys.modules or self.has_gpu and "numba.cuda" in sys.modules
+
+    def _status(self) -> str:
+        if self.session:
+            reason = "As you asked," if self.has_gpu else "There is no real GPU here, so"
+            return (
+                f"{reason} CuPy and Numba cells run on offloadlab's virtual GPU."
+                + " Its stand-in takes the place of the installed CuPy until the kernel restarts."
+                * self.has_cupy
+                + " It reports faults after each cell, and `%%profile` shows the rest."
+            )
+        if not self.has_gpu:
+            return (
+                "There is no real GPU here, but the installed CuPy is already imported. To use the virtual"
+                " GPU, restart the kernel and run `%load_ext offloadlab` first."
+            )
+        return (
+            "Cells run on this machine's real GPU"
+            + ", though CuPy is not installed (`pip install cupy-cuda13x`)" * (not self.has_cupy)
+            + ". `%%check` grades on the virtual one, and `%gpu virtual` moves every cell there."
+        )
+
+    def _virtual(self) -> Session:
+        if not self.session:
+            raise UsageError(f"This needs the virtual GPU: {_ASK}.")
+        return self.session
+
+    def gpu(self, line: str = "") -> None:
+        """Say which GPU cells run on. `%gpu virtual` uses the virtual one even where there is a real one."""
+        if line.strip() not in ("", "virtual"):
+            raise UsageError("Write `%gpu` or `%gpu virtual`. Restarting the kernel returns to a real GPU.")
+        if line.strip() and not self.session:
+            if self._is_too_late():
+                raise UsageError(f"The real libraries are already imported: {_ASK}.")
+            self.session = Session(self.shell)
+        output.say(self._status())
+
+    def check(self, line: str, cell: str) -> None:
+        """Grade this cell as if it were a file: `%%check EXERCISE [--device cuda] [--seed N]`."""
+        options = _check_parser().parse_args(arg_split(line))
+        if options.seed is not None and options.seed < 0:
+            raise UsageError("A seed is a whole number, 0 or more.")
+        try:
+            exercise = catalogue.named(options.exercise)
+        except FindingError as error:
+            raise UsageError(str(error)) from None
+        lines_above = 1 + self.raw_cell.count("\n", 0, max(self.raw_cell.find("%%check"), 0))
+        result = grade_cell("\n" * lines_above + cell, exercise, options.device, options.seed)
+        output.show(output.grade_bundle(result))
+
+    def profile(self, line: str, cell: str = "") -> None:
+        """Run this cell as usual, and then show the full report of what it did on the virtual GPU."""
+        if line.strip() or cell:
+            raise UsageError("`%%profile` stands alone on a cell's first line.")
+        self._virtual().wants_profile = True
+
+    def last_trace(self, line: str) -> Trace:
+        """The trace of the last cell that used the virtual GPU."""
+        return self._virtual().last_trace
+
+
+def load(shell: Any) -> None:
+    # `%reload_ext` must keep the device, which holds the notebook's arrays.
+    if "offloadlab" not in shell.meta:
+        shell.meta["offloadlab"] = _Extension(shell)
+    shell.meta["offloadlab"].gpu()

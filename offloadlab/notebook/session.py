@@ -1,0 +1,68 @@
+"""The virtual GPU of one notebook, and what is said after each cell."""
+
+import re
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import offloadlab
+from offloadlab import frontends
+from offloadlab.frontends.context import finding_for, is_library
+from offloadlab.notebook import cells, output
+from offloadlab.report.ledger import summary
+from offloadlab.report.wording import duration
+from offloadlab.trace import Trace
+from offloadlab.vgpu.device import Device
+
+_PACKAGE = Path(offloadlab.__file__).parent
+_TIMER = re.compile(r"^[^#\n]*%time(it)?\b", re.MULTILINE)
+
+
+def _without_our_frames(stack: TracebackType | None) -> TracebackType | None:
+    """An error that never passed through offloadlab keeps its whole traceback."""
+    entries = []
+    while stack:
+        entries.append(stack)
+        stack = stack.tb_next
+    files = [entry.tb_frame.f_code.co_filename for entry in entries]
+    is_ours = any(Path(file).is_relative_to(_PACKAGE) for file in files)
+    for entry, file in zip(reversed(entries), reversed(files), strict=True):
+        if not (is_ours and is_library(file)):
+            stack = TracebackType(stack, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return stack
+
+
+class Session:
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.device = shell, Device()
+        self.last_trace = Trace()
+        self.wants_profile = False
+        frontends.install(self.device)
+        shell.set_custom_exc((Exception,), lambda _shell, _type, error, _stack, **_: self._show_error(error))
+        shell.events.register("post_run_cell", self._report)
+
+    def _show_error(self, error: Any) -> None:
+        """The cell still fails, so that "Run All" stops at it."""
+        if hasattr(error, "finding"):
+            finding = finding_for(error)
+            self.device.note(finding)
+            error._render_traceback_ = lambda: ["The virtual GPU stopped this cell."]
+        error.__traceback__ = _without_our_frames(error.__traceback__)
+        self.shell.showtraceback((type(error), error, error.__traceback__))
+
+    def _report(self, result: Any) -> None:
+        trace, wants_profile, self.wants_profile = self.device.start_trace(), self.wants_profile, False
+        about = cells.label_cells(self.shell, result.execution_count if result else None)
+        used_gpu = bool(trace.launches or trace.library_launches or trace.transfers)
+        if used_gpu or trace.findings:
+            self.last_trace = trace
+        if wants_profile:
+            output.show(output.trace_bundle(trace, about))
+        elif trace.faults:
+            output.show(output.trace_bundle(Trace(findings=trace.faults), about, with_profile=False))
+        if used_gpu and result and _TIMER.search(result.info.raw_cell):
+            output.say(
+                "That is how long the virtual GPU took on this CPU, which says nothing about a real one. The"
+                f" modelled time of all the cell's work, repeats included, is"
+                f" {duration(summary(trace).seconds)}."
+            )
