@@ -136,6 +136,7 @@ def test_profile_reports_its_own_cell_and_keeps_the_value(cells):
 def test_grades_and_traces_show_as_reports(cells):
     assert "Transfers by line" in shown(cells["trace"], "text/html")
     assert "not graded</span>" in shown(cells["grade"], "text/html")
+    assert f"2 of cell [{cells['profile'].execution_count}]" in shown(cells["trace"])
     assert "LaunchRecord" not in shown(cells["trace"])
 
 

@@ -1,5 +1,7 @@
 """Reports in HTML and in the terminal, and their pictures."""
 
+import subprocess
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -13,7 +15,7 @@ from offloadlab.report.profile import trace_text
 from offloadlab.report.text import as_string
 from offloadlab.report.wording import duration, size
 from offloadlab.trace import LibraryLaunch, Span, Trace, Transfer
-from tests.support import ANSWERS, launch, solution
+from tests.support import ANSWERS, ROOT, launch, solution
 
 HOSTILE = """<script>alert(1)</script>"'><img src=x onerror=alert(1)>"""
 
@@ -162,6 +164,38 @@ def test_ledger_is_summed_and_grouped_by_line(tmp_path):
         ]
         positions = [text.index(words) for words in expected]
         assert positions == sorted(positions)
+
+
+@pytest.mark.parametrize(
+    ("example", "opening"),
+    [
+        (
+            "jacobi_copying",
+            "To the device 83.9 MB in 80 copies To the host 83.9 MB in 80 copies Page faults 0",
+        ),
+        ("jacobi_resident", "To the device 1.05 MB in 1 copy To the host 1.05 MB in 1 copy"),
+        ("jacobi_managed", "To the device 2.1 MB in 2 migrations To the host 1.05 MB in 1 migration"),
+    ],
+)
+def test_run_opens_with_what_tells_the_solvers_apart(tmp_path, example, opening):
+    command = [
+        sys.executable,
+        "-m",
+        "offloadlab",
+        "run",
+        "--html",
+        "run.html",
+        ROOT / "examples" / f"{example}.py",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    html = (tmp_path / "run.html").read_text("utf-8")
+    assert f"On the virtual GPU {opening}" in " ".join(done.stderr.split())
+    assert opening in " ".join(Page(html.replace("</", " </").replace("<div", " <div")).text.split())
+    assert [alt.split()[1].rstrip(":.") for alt in Page(html).alts if alt.startswith("Modelled")] == [
+        "time",
+        "timeline",
+        "roofline",
+    ]
 
 
 def test_report_of_a_long_run_stays_small(device):

@@ -1,6 +1,5 @@
 """Keep a cell's lines numbered as its author sees them, and its name as the notebook shows it."""
 
-import linecache
 import re
 from pathlib import Path
 from typing import Any
@@ -36,9 +35,3 @@ def label_cells(shell: Any, execution_count: int | None) -> Path | None:
             file_labels[file] = THIS_CELL if is_current else f"cell {name[1].removeprefix('In')}"
             current = Path(file) if is_current else current
     return current
-
-
-def remember(path: Path, text: str) -> None:
-    """Let reports quote a graded cell after its file is gone."""
-    linecache.cache[str(path)] = (len(text), None, [f"{line}\n" for line in text.split("\n")], str(path))
-    file_labels[str(path)] = THIS_CELL

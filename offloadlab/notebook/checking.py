@@ -5,14 +5,16 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-from offloadlab.grading.evaluator import Grade, grade
+from offloadlab.grading.evaluator import grade
 from offloadlab.grading.exercise import Exercise
-from offloadlab.notebook.cells import remember
+from offloadlab.notebook import output
+from offloadlab.notebook.cells import THIS_CELL
+from offloadlab.report.wording import file_labels
 
 _ALONE = "The cell is graded alone, as a file is. Put its imports and definitions in it."
 
 
-def grade_cell(text: str, exercise: Exercise, device: Literal["virtual", "cuda"], seed: int | None) -> Grade:
+def check_cell(text: str, exercise: Exercise, device: Literal["virtual", "cuda"], seed: int | None) -> None:
     # An answer runs in its file's folder, and a cell expects to find its `.cu` files in the notebook's.
     folder = Path.cwd() if os.access(Path.cwd(), os.W_OK) else None
     with tempfile.NamedTemporaryFile(
@@ -21,8 +23,9 @@ def grade_cell(text: str, exercise: Exercise, device: Literal["virtual", "cuda"]
         file.write(text)
         file.flush()
         result = grade(Path(file.name), exercise, device, seed)
-    remember(result.file, text)
-    for finding in result.faults:
-        if finding.kind == "crash" and "NameError" in finding.message:
-            finding.advice = _ALONE
-    return result
+        for finding in result.faults:
+            if finding.kind == "crash" and "NameError" in finding.message:
+                finding.advice = _ALONE
+        file_labels[file.name] = THIS_CELL
+        # The report quotes the file, so it is made before that goes.
+        output.show(output.grade_bundle(result))

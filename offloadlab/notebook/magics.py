@@ -10,7 +10,7 @@ from IPython.utils.process import arg_split
 from offloadlab.findings import FindingError
 from offloadlab.grading import catalogue
 from offloadlab.notebook import cells, hardware, output
-from offloadlab.notebook.checking import grade_cell
+from offloadlab.notebook.checking import check_cell
 from offloadlab.notebook.session import Session
 from offloadlab.trace import Trace
 
@@ -95,8 +95,7 @@ class _Extension:
         except FindingError as error:
             raise UsageError(str(error)) from None
         lines_above = 1 + self.raw_cell.count("\n", 0, max(self.raw_cell.find("%%check"), 0))
-        result = grade_cell("\n" * lines_above + cell, exercise, options.device, options.seed)
-        output.show(output.grade_bundle(result))
+        check_cell("\n" * lines_above + cell, exercise, options.device, options.seed)
 
     def profile(self, line: str, cell: str = "") -> None:
         """Run this cell as usual, and then show the full report of what it did on the virtual GPU."""

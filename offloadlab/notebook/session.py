@@ -60,9 +60,11 @@ class Session:
             output.show(output.trace_bundle(trace, about))
         elif trace.faults:
             output.show(output.trace_bundle(Trace(findings=trace.faults), about, with_profile=False))
+        # A trace that is shown later must not call this one "this cell".
+        cells.label_cells(self.shell, None)
         if used_gpu and result and _TIMER.search(result.info.raw_cell):
             output.say(
                 "That is how long the virtual GPU took on this CPU, which says nothing about a real one. The"
                 f" modelled time of all the cell's work, repeats included, is"
-                f" {duration(summary(trace).seconds)}."
+                f" {duration(summary(trace).elapsed_seconds)}."
             )

@@ -24,19 +24,28 @@ class Total:
 
 @dataclass(frozen=True)
 class Summary:
-    """A copy within the device never crosses the link, and so counts with the kernels."""
+    """A copy within the device never crosses the link, and so counts with the kernels.
+
+    `elapsed_seconds` is less than the sum of the other two where they overlap, and more where the GPU idles.
+    """
 
     totals: list[Total]
     copy_seconds: float
     kernel_seconds: float
+    elapsed_seconds: float
 
     @property
-    def seconds(self) -> float:
+    def busy_seconds(self) -> float:
         return self.copy_seconds + self.kernel_seconds
 
     @property
     def copy_share(self) -> float:
-        return self.copy_seconds / self.seconds if self.seconds else 0.0
+        return self.copy_seconds / self.busy_seconds if self.busy_seconds else 0.0
+
+    @property
+    def elapsed(self) -> str:
+        overlaps = self.elapsed_seconds < 0.99 * self.busy_seconds
+        return f"{duration(self.elapsed_seconds)} from start to finish" + ", with work overlapped" * overlaps
 
     @property
     def copies(self) -> str:
@@ -80,8 +89,9 @@ def crossings(trace: Trace) -> list[Transfer]:
 
 
 def _moved(label: str, transfers: list[Transfer]) -> Total:
-    migrations = sum(transfer.memory == "managed" for transfer in transfers)
-    copies = len(transfers) - migrations
+    copies = sum(transfer.memory != "managed" for transfer in transfers)
+    # The first touch of a managed page is a fault that moves nothing.
+    migrations = sum(transfer.memory == "managed" and transfer.bytes > 0 for transfer in transfers)
     parts = [counted(copies, "copy", "copies")] * bool(copies or not migrations)
     parts += [counted(migrations, "migration")] * bool(migrations)
     return Total(label, size(sum(transfer.bytes for transfer in transfers)), f"in {' and '.join(parts)}")
@@ -103,9 +113,12 @@ def summary(trace: Trace) -> Summary:
         ),
     ]
     kernels = sum(launch.modelled_seconds for launch in trace.launches)
-    return Summary(
-        totals, _seconds(to_device + to_host), kernels + _seconds([*trace.library_launches, *within])
+    kernels += _seconds([*trace.library_launches, *within])
+    copies, spans = _seconds(to_device + to_host), trace.timeline
+    elapsed = (
+        max(span.end for span in spans) - min(span.start for span in spans) if spans else copies + kernels
     )
+    return Summary(totals, copies, kernels, elapsed)
 
 
 def _where(place: Place | None, about: Path | None) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from offloadlab.report.wording import source_line
 from offloadlab.trace import Trace
 
 _LINES_SHOWN = 8
-_BAR_WIDTH = 30
+_BAR_WIDTH = 50
 
 
 def trace_text(trace: Trace, about: Path | None = None, with_profile: bool = True) -> RenderableType:
@@ -38,10 +38,11 @@ def _summary(summary: ledger.Summary) -> Table:
     table = Table.grid(padding=(0, 2))
     for total in summary.totals:
         table.add_row(total.label, Text.assemble((total.amount, "bold"), f" {total.detail}"))
-    if summary.seconds:
+    if summary.busy_seconds:
         filled = round(summary.copy_share * _BAR_WIDTH)
         bar = Text.assemble(("█" * filled, "yellow"), ("░" * (_BAR_WIDTH - filled), "blue"))
-        table.add_row("Modelled time", Text.assemble(bar, f" {summary.copies}, {summary.kernels}"))
+        table.add_row("Modelled time", Text(summary.elapsed, "bold"))
+        table.add_row("", Text.assemble(bar, f"\n{summary.copies}, {summary.kernels}"))
     return table
 
 

@@ -11,7 +11,7 @@ from offloadlab.report.pictures.canvas import BLUE, INK, ORANGE, WIDTH, Canvas, 
 from offloadlab.report.wording import percent
 from offloadlab.trace import LibraryLaunch
 
-_LEFT, _RIGHT, _TOP, _BOTTOM, _LEGEND = 104, 500, 8, 188, 530
+_LEFT, _RIGHT, _TOP, _BOTTOM, _LEGEND = 104, 500, 10, 188, 530
 _MOST_POINTS = 5
 _HIGHEST_RATE = 14.5
 
@@ -116,4 +116,6 @@ def roofline_picture(kernels: list[Kernel], library: list[LibraryLaunch], profil
         f" {'memory' if main.intensity * bandwidth < main.peak else 'arithmetic'}. Heights come from modelled"
         " times, and a small launch lies far below its roof because starting it takes longer than its work."
     )
-    return canvas.picture(_BOTTOM + 36, f"Modelled roofline of the {profile.name}", caption)
+    if any(point.rate > point.intensity * bandwidth for point in points):
+        caption += " Work whose data fits in the cache can rise above the memory roof."
+    return canvas.picture(_BOTTOM + 36, f"Modelled roofline ({profile.name})", caption)

@@ -2,7 +2,6 @@
 
 from offloadlab.report.ledger import Summary
 from offloadlab.report.pictures.canvas import BLUE, ORANGE, WIDTH, Canvas, Picture
-from offloadlab.report.wording import duration
 
 
 def split_picture(summary: Summary) -> Picture:
@@ -13,6 +12,4 @@ def split_picture(summary: Summary) -> Picture:
     canvas.text(16, 31, summary.copies, font_size=13)
     canvas.box(WIDTH - 10, 26, 10, 10, BLUE)
     canvas.text(WIDTH - 16, 31, summary.kernels, "end", font_size=13)
-    return canvas.picture(
-        42, f"Modelled time: {duration(summary.seconds)}", f"{summary.copies}, {summary.kernels}."
-    )
+    return canvas.picture(42, f"Modelled time: {summary.elapsed}", f"{summary.copies}, {summary.kernels}.")

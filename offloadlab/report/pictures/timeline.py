@@ -2,8 +2,18 @@
 
 import itertools
 import math
+from collections import Counter
 
-from offloadlab.report.pictures.canvas import BLUE, INK, ORANGE, PURPLE, WIDTH, Canvas, Picture, shortened
+from offloadlab.report.pictures.canvas import (
+    BLUE,
+    CHARACTER_WIDTH,
+    INK,
+    ORANGE,
+    PURPLE,
+    WIDTH,
+    Canvas,
+    Picture,
+)
 from offloadlab.report.wording import duration, percent
 from offloadlab.trace import Span
 
@@ -39,7 +49,8 @@ def timeline_picture(spans: list[Span]) -> Picture | None:
         if high > low:
             canvas.text(_LEFT, height + 14, "A close-up from the middle", font_weight="bold")
             height = _draw_rows(canvas, spans, low, high, start, height + 26)
-            caption += " Where work is too fine to draw, a stronger colour means a busier engine."
+    if max(Counter(span.engine for span in spans).values()) > _MOST_BOXES:
+        caption += " Where work is too fine to draw, a stronger colour means a busier row."
     return canvas.picture(height, "Modelled timeline", caption)
 
 
@@ -56,13 +67,10 @@ def _draw_rows(canvas: Canvas, spans: list[Span], start: float, end: float, orig
             _draw_density(canvas, extents, y, colour)
         else:
             for span, (left, right) in zip(visible, extents, strict=True):
-                canvas.box(_LEFT + left, y, max(right - left - 1, 0.8), _ROW - 4, colour, 0.6)
-                label = f"{span.stream}: {span.label}" if has_streams and engine != "host" else span.label
-                if right - left > 36:
-                    middle = _LEFT + (left + right) / 2
-                    canvas.text(
-                        middle, y + _ROW / 2 - 2, shortened(label, right - left), "middle", font_size=11
-                    )
+                width = max(right - left - 1, 1.2)
+                canvas.box(_LEFT + left, y, width, _ROW - 4, colour, 0.6 if width > 3 else 1)
+                if label := _label(span, width, has_streams and engine != "host"):
+                    canvas.text(_LEFT + left + width / 2, y + _ROW / 2 - 2, label, "middle", font_size=11)
         y += _ROW
     for step, anchor in enumerate(("start", "middle", "middle", "middle", "end")):
         canvas.note(
@@ -70,6 +78,14 @@ def _draw_rows(canvas: Canvas, spans: list[Span], start: float, end: float, orig
         )
     canvas.note(_LEFT - 8, y + 6, "modelled", "end")
     return y + 16
+
+
+def _label(span: Span, width: float, with_stream: bool) -> str:
+    """The most that fits."""
+    stream = f"stream {span.stream}"
+    choices = [f"{stream}: {span.label}", stream] if with_stream else [span.label]
+    choices += [f"line {span.place.line}"] if span.place else []
+    return next((choice for choice in choices if len(choice) * CHARACTER_WIDTH <= width), "")
 
 
 def _draw_density(canvas: Canvas, extents: list[tuple[float, float]], y: float, colour: str) -> None:
