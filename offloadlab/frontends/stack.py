@@ -13,6 +13,7 @@ _PACKAGE = re.escape(str(Path(__file__).parents[1]))
 _LIBRARY = re.compile(
     rf"^<frozen |^{_PACKAGE}[/\\](?!exercises)"
     r"|[/\\]lib[/\\](python[\d.]+[/\\])?(?!site-packages|dist-packages)\w+\.py$"
+    r"|[/\\]asyncio[/\\]\w+\.py$|-packages[/\\](IPython|ipykernel|ipykernel_launcher|tornado|traitlets)\b"
     r"|-packages[/\\](numba|numba_cuda|numpy|cupy|cupyx|cuda|llvmlite|nvidia)[/\\](?!.*tests)",
     re.IGNORECASE,
 )
