@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import re
 from collections.abc import Iterator
+from traceback import walk_tb
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,6 +24,7 @@ from offloadlab.frontends.numba.driver import stream_number
 from offloadlab.frontends.numba.loading import LoadedKernel
 from offloadlab.frontends.numba.patching import around
 
+_STEPS = ("inst", "constraint")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONSTANT_SHAPE = "The shape must be made of constants. Work out a sum such as `TILE + 1` outside the kernel."
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
@@ -159,6 +161,9 @@ def _compile(original: Any, kernel: Any, signature: Any) -> Any:
         location = getattr(error, "loc", None)
         if location is not None and location.line:
             places.append(Place(location.filename, location.line))
+        # Most typing errors name no line, but the compiler's frames hold the statement that it had reached.
+        steps = [frame.f_locals.get(name) for frame, _ in walk_tb(error.__traceback__) for name in _STEPS]
+        places += [Place(step.loc.filename, step.loc.line) for step in steps if step and hasattr(step, "loc")]
         summary = re.split(r"\n\s*(?:File \"|There are \d+ candidate)", text)[0]
         summary = " ".join(line.strip() for line in summary.splitlines() if not _NOISE.search(line))
         own = next((place for place in places if not context.is_library(place.file)), None)
