@@ -36,11 +36,13 @@ extern "C" __global__ void fill(float* a) {
 extern "C" __global__ void k(float* a) {
   a[0] = nothing;
 }""", "k").compile()''',
+    "numba typo": "@cuda.jit\ndef k(a):\n    a[0] = nothing\nk[1, 1](a)",
     "unsupported": "x = 1\ncp.fft",
     "library error": "cp.zeros(3) + cp.zeros(4)",
     "python error": "def divide():\n    return 1 / 0\ndivide()",
     "profile": "%%profile\nc = cp.asarray(b)\nfill((1,), (64,), (c,))\nint(c.sum())",
     "trace": "%last_trace",
+    "shown array": "%%profile\na[:2]",
     "timed": "%time fill((1,), (64,), (a,))",
     "reload": "%reload_ext offloadlab\nprint(a.sum())",
     "check": f"\n%%check transpose --seed 1\n{SLOW}",
@@ -107,7 +109,12 @@ def test_fault_in_cuda_from_an_earlier_cell_names_that_cell(cells):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("typo", "> 3 | a[0] = nothing;"), ("unsupported", "> 2 | cp.fft")]
+    ("name", "words"),
+    [
+        ("typo", "> 3 | a[0] = nothing;"),
+        ("numba typo", "> 3 | a[0] = nothing"),
+        ("unsupported", "> 2 | cp.fft"),
+    ],
 )
 def test_what_stops_a_cell_is_a_report_and_no_traceback(cells, name, words):
     assert [error.traceback for error in errors(cells[name])] == [["The virtual GPU stopped this cell."]]
@@ -131,6 +138,10 @@ def test_profile_reports_its_own_cell_and_keeps_the_value(cells):
     assert all(
         words in report.data["text/html"] for words in ("Modelled timeline", "Sectors: one warp writes")
     )
+
+
+def test_showing_an_array_is_no_line_of_ipythons(cells):
+    assert "To the host 8 B" in shown(cells["shown array"]) and ".py" not in shown(cells["shown array"])
 
 
 def test_grades_and_traces_show_as_reports(cells):

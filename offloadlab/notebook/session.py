@@ -1,5 +1,6 @@
 """The virtual GPU of one notebook, and what is said after each cell."""
 
+import os
 import re
 from pathlib import Path
 from types import TracebackType
@@ -27,7 +28,8 @@ def _without_our_frames(stack: TracebackType | None) -> TracebackType | None:
     files = [entry.tb_frame.f_code.co_filename for entry in entries]
     is_ours = any(Path(file).is_relative_to(_PACKAGE) for file in files)
     for entry, file in zip(reversed(entries), reversed(files), strict=True):
-        if not (is_ours and is_library(file)):
+        # IPython skips the first entry, which is its own.
+        if entry is entries[0] or not (is_ours and is_library(file)):
             stack = TracebackType(stack, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return stack
 
@@ -37,6 +39,8 @@ class Session:
         self.shell, self.device = shell, Device()
         self.last_trace = Trace()
         self.wants_profile = False
+        # Launches on the virtual GPU are small on purpose.
+        os.environ.setdefault("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")
         frontends.install(self.device)
         shell.set_custom_exc((Exception,), lambda _shell, _type, error, _stack, **_: self._show_error(error))
         shell.events.register("post_run_cell", self._report)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from offloadlab.findings import Place
-from offloadlab.report.wording import counted, duration, line_name, percent, size, source_line
+from offloadlab.report.wording import counted, duration, other_file, percent, size, source_line
 from offloadlab.trace import LibraryLaunch, Trace, Transfer
 
 T = TypeVar("T")
@@ -122,7 +122,11 @@ def summary(trace: Trace) -> Summary:
 
 
 def _where(place: Place | None, about: Path | None) -> tuple[str, str]:
-    return line_name(place, about).removeprefix("line ") if place else "", source_line(place)
+    if not place:
+        return "", ""
+    # A whole path would squeeze the other columns.
+    file = Path(other_file(place, about)).name
+    return f"{place.line} of {file}" if file else str(place.line), source_line(place)
 
 
 def _left_out(groups: Sequence[object]) -> str:

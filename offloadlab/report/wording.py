@@ -57,10 +57,10 @@ def short_path(file: str | Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def line_name(place: Place, about: Path | None = None) -> str:
+def other_file(place: Place, about: Path | None) -> str:
     """`about` is the file under discussion, whose name need not be repeated."""
     is_known = about is not None and Path(place.file).absolute() == about.absolute()
-    return f"line {place.line}" + ("" if is_known else f" of {short_path(place.file)}")
+    return "" if is_known else short_path(place.file)
 
 
 def indented_line(place: Place) -> str:
@@ -73,7 +73,11 @@ def source_line(place: Place | None) -> str:
 
 def heading(finding: Finding, about: Path | None) -> tuple[str, str]:
     """What kind of finding it is, and where."""
-    return finding.kind.replace("_", " "), f" on {line_name(finding.place, about)}" if finding.place else ""
+    where = ""
+    if place := finding.place:
+        file = other_file(place, about)
+        where = f" on line {place.line}" + f" of {file}" * bool(file)
+    return finding.kind.replace("_", " "), where
 
 
 def excerpt(finding: Finding) -> Iterator[ExcerptLine]:
