@@ -131,6 +131,11 @@ def test_finding_indexes_a_tile_as_it_was_declared(device):
     assert device.trace.faults[0].message.startswith("Thread 1 reads `tile[1][0]`, which thread 4 writes")
 
 
+def test_finding_names_a_local_array(device):
+    launch("int seen[8] = {}; seen[a[i]]++; out[i] = seen[t % 8];", block=9, a=ints(9), out=ints(9))
+    assert device.trace.faults[0].message == "Thread 8 reads `seen[8]`, but `seen` has 8 elements."
+
+
 def test_launches_do_not_race_with_each_other(device):
     import cupy as cp
 

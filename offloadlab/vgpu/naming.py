@@ -1,5 +1,7 @@
 """Name threads, arrays and elements as the program does."""
 
+import re
+
 from offloadlab.calls import Dim3, NamedArray, View
 from offloadlab.vgpu.core.layout import Space, region_index
 from offloadlab.vgpu.execution import Execution
@@ -30,7 +32,7 @@ class Namer:
         plain = View.dense(region.start, (region.size // width,), width)
         if variable := execution.plan.variables.get(index):
             if region.space == Space.LOCAL:
-                return NamedArray("the call stack" if variable.name == STACK else "a local array", plain)
+                return NamedArray("the call stack" if variable.name == STACK else self._local_name(), plain)
             return execution.kernel.module.array(variable, region.start, region.size)
         address = region.start + offset
         passed = [each for each in self.launch.arrays if region_index(each.view.address) == index]
@@ -40,6 +42,17 @@ class Namer:
             )
         allocation = execution.memory.allocations.get(index)
         return allocation and allocation.label or NamedArray("an array", plain)
+
+    def _local_name(self) -> str:
+        """The compiler pools local arrays, so one can be named only if its lines index no other."""
+        kernel = self.execution.kernel
+        code, indexed = kernel.module.code, set()
+        for pc, instruction in enumerate(kernel.program.instructions):
+            if instruction.space == "local" and (own := kernel.own_line(pc)):
+                text = code.sources[own[0]].text.splitlines()[own[1] - 1 : own[1]]
+                indexed.update(re.findall(r"(?<![\w.])(\w+)\s*\[", "".join(text)))
+        indexed -= {each.name for each in (*self.launch.arrays, *code.arrays.values())}
+        return indexed.pop() if len(indexed) == 1 else "a local array"
 
     def element(self, index: int, offset: int, width: int) -> str:
         array = self.array(index, offset, width)
