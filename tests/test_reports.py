@@ -139,6 +139,12 @@ def test_the_wasteful_access_is_the_one_drawn(device):
     ]
 
 
+def test_contended_atomics_are_drawn_as_shared_elements(device):
+    launch("atomicAdd(&bins[t % 2], a[t]);", bins=floats(2), a=floats(32))
+    pictures = page_of(device.trace).pictures
+    assert "Up to 16 threads share one element" in pictures["Elements"] and "Sectors" not in pictures
+
+
 def test_ledger_is_summed_and_grouped_by_line(tmp_path):
     (script := tmp_path / "loop.py").write_text("up()\nfloat(x)\nx + y\n")
     up, down, add = (Place(str(script), line) for line in (1, 2, 3))

@@ -44,8 +44,12 @@ class Summary:
 
     @property
     def elapsed(self) -> str:
-        overlaps = self.elapsed_seconds < 0.99 * self.busy_seconds
-        return f"{duration(self.elapsed_seconds)} from start to finish" + ", with work overlapped" * overlaps
+        words = f"{duration(self.elapsed_seconds)} from start to finish"
+        if self.elapsed_seconds < 0.99 * self.busy_seconds:
+            return f"{words}, with work overlapped"
+        if self.elapsed_seconds > 1.1 * self.busy_seconds:
+            return f"{words}, with the GPU at work for {duration(self.busy_seconds)}"
+        return words
 
     @property
     def copies(self) -> str:

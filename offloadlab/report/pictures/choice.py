@@ -13,6 +13,8 @@ from offloadlab.trace import AccessSample, LaunchRecord, Trace
 
 
 def _waste(access: Access) -> int:
+    if access.sample.access == "atomic":
+        return len(access.request.offsets) - len(set(access.request.offsets))
     return wasted_sectors(access) if access.sample.space == "global" else extra_turns(access)
 
 
@@ -20,6 +22,8 @@ def _counted_waste(launch: LaunchRecord, sample: AccessSample) -> int:
     """The whole launch's waste on the sample's line, since a sample holds only the first requests."""
     counters = launch.lines.get(sample.place, {}) if sample.place else {}
     prefix = f"{sample.space}_{sample.access}"
+    if sample.access == "atomic":
+        return counters.get(f"{prefix}s", 0) - counters.get(f"{prefix}_requests", 0)
     if sample.space == "shared":
         return counters.get(f"{prefix}_conflicts", 0)
     return counters.get(f"{prefix}_sectors", 0) - counters.get(f"{prefix}_ideal_sectors", 0)
@@ -65,6 +69,9 @@ class Illustrator:
         if any(sample is access.sample for sample in self._drawn):
             return []
         self._drawn.append(access.sample)
+        # What slows atomics is sharing an element, which sectors and banks do not show.
+        if access.sample.access == "atomic":
+            return [elements_picture(access)]
         if access.sample.space == "global":
             return [elements_picture(access), sectors_picture(access)]
         return [*([elements_picture(access)] if _waste(access) else []), banks_picture(access)]

@@ -77,6 +77,9 @@ def elements_picture(access: Access) -> Picture:
     caption = f"{_pattern(access)} Numbers in squares are threads, counted within the warp."
     if any(row in rows and column in columns for row, column in others - touched.keys()):
         caption += " Tinted squares go to other warps, or to later passes."
+    if (crowd := max(map(len, touched.values()))) > 1:
+        turns = ", and they take turns" * (access.sample.access == "atomic")
+        caption += f" Up to {crowd} threads share one element (\N{MULTIPLICATION SIGN}{crowd}){turns}."
     if hidden:
         caption += f" The picture leaves out {counted(hidden, 'thread')} further on."
     return canvas.picture(y + 2, f"Elements: {access.deed}", caption)

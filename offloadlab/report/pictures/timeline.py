@@ -33,7 +33,7 @@ def timeline_picture(spans: list[Span]) -> Picture | None:
     if not work or (end := max(span.end for span in spans)) <= (start := min(span.start for span in spans)):
         return None
     canvas = Canvas()
-    height = _draw_rows(canvas, spans, start, end, start, 0)
+    height = _draw_rows(canvas, spans, start, end, 0)
     busy = {
         engine: sum(span.end - span.start for span in work if span.engine == engine) / (end - start)
         for engine in _ENGINES
@@ -47,14 +47,16 @@ def timeline_picture(spans: list[Span]) -> Picture | None:
         few = work[len(work) // 2 :][:_CLOSE_UP]
         low, high = few[0].start, max(span.end for span in few)
         if high > low:
-            canvas.text(_LEFT, height + 14, "A close-up from the middle", font_weight="bold")
-            height = _draw_rows(canvas, spans, low, high, start, height + 26)
+            canvas.text(
+                _LEFT, height + 14, f"A close-up, from {duration(low - start)} on", font_weight="bold"
+            )
+            height = _draw_rows(canvas, spans, low, high, height + 26)
     if max(Counter(span.engine for span in spans).values()) > _MOST_BOXES:
         caption += " Where work is too fine to draw, a stronger colour means a busier row."
     return canvas.picture(height, "Modelled timeline", caption)
 
 
-def _draw_rows(canvas: Canvas, spans: list[Span], start: float, end: float, origin: float, y: float) -> float:
+def _draw_rows(canvas: Canvas, spans: list[Span], start: float, end: float, y: float) -> float:
     scale, has_streams = _PIXELS / (end - start), len({span.stream for span in spans}) > 1
     for engine, (name, colour) in _ENGINES.items():
         canvas.note(_LEFT - 8, y + _ROW / 2 - 2, name, "end")
@@ -73,9 +75,7 @@ def _draw_rows(canvas: Canvas, spans: list[Span], start: float, end: float, orig
                     canvas.text(_LEFT + left + width / 2, y + _ROW / 2 - 2, label, "middle", font_size=11)
         y += _ROW
     for step, anchor in enumerate(("start", "middle", "middle", "middle", "end")):
-        canvas.note(
-            _LEFT + _PIXELS * step / 4, y + 6, duration(start - origin + (end - start) * step / 4), anchor
-        )
+        canvas.note(_LEFT + _PIXELS * step / 4, y + 6, duration((end - start) * step / 4), anchor)
     canvas.note(_LEFT - 8, y + 6, "modelled", "end")
     return y + 16
 
