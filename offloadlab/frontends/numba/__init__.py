@@ -4,7 +4,7 @@ Numba keeps its own API and compiler. Only what lies under them is replaced: the
 linking, and the launch. Everything that knows Numba's internals is in this package.
 """
 
-from offloadlab.frontends.numba import compilation, driver, launching, loading
+from offloadlab.frontends.numba import compilation, driver, launching, loading, mistakes
 
 
 def connect() -> None:
@@ -12,3 +12,4 @@ def connect() -> None:
     compilation.connect()
     loading.connect()
     launching.connect()
+    mistakes.connect()

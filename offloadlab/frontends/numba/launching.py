@@ -1,34 +1,24 @@
-"""Send Numba's launches to the virtual GPU, and explain the mistakes that stop one."""
+"""Send Numba's launches to the virtual GPU."""
 
 import ctypes
 import inspect
-import re
 from collections.abc import Iterator
-from traceback import walk_tb
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from cuda.core._utils.cuda_utils import CUDAError
-from numba.core.errors import NumbaError
 from numba.cuda import dispatcher, types
 from numba.cuda.cudadrv import devicearray
 from numba.cuda.cudadrv import driver as numba_driver
-from numba.cuda.errors import UnsupportedBytecodeError
 from numba.cuda.memory_management import nrt
 
 from offloadlab.calls import Launch, NamedArray, View
-from offloadlab.findings import Finding, FindingError, Place
+from offloadlab.findings import FindingError
 from offloadlab.frontends import context
 from offloadlab.frontends.numba.driver import stream_number
 from offloadlab.frontends.numba.loading import LoadedKernel
 from offloadlab.frontends.numba.patching import around
-
-_STEPS = ("inst", "constraint")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_CONSTANT_SHAPE = "The shape must be made of constants. Work out a sum such as `TILE + 1` outside the kernel."
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_NOISE = re.compile(r"Failed in |During: |There are \d+ candidate|>>> $")
 
 
 class RefusedLaunch(FindingError, CUDAError):  # type: ignore[misc]
@@ -118,68 +108,9 @@ def _adopt(original: Any, function: Any, kernel: Any, argument_types: Any) -> No
     original(function, kernel, argument_types)
 
 
-def _dimensions(original: Any, grid: Any, block: Any) -> Any:
-    try:
-        return original(grid, block)
-    except TypeError as error:
-        what, sizes = ("grid", grid) if "griddim" in str(error) else ("block", block)
-        message, advice = context.fractional_size(what, sizes)
-        raise context.explained(error, Finding("bad_launch", message, advice=advice)) from None
-
-
-def _unconfigured(original: Any, kernel: Any, *arguments: Any, **options: Any) -> None:
-    name = kernel.py_func.__name__
-    try:
-        original(kernel, *arguments, **options)
-    except ValueError as error:
-        advice = f"Say how many threads to run: `{name}[blocks, threads](...)`."
-        raise context.explained(
-            error, Finding("bad_launch", f"`{name}` is called with no grid.", advice=advice)
-        ) from None
-
-
-def _call(original: Any, kernel: Any, arguments: tuple[Any, ...], configuration: Any) -> None:
-    try:
-        original(kernel, arguments, configuration)
-    except TypeError as error:
-        if re.match("(not enough|too many) arguments|Signature mismatch", str(error)):
-            names = list(inspect.signature(kernel.py_func).parameters)
-            message = (
-                f"`{kernel.py_func.__name__}` takes {len(names)} arguments ({', '.join(names)}), and is"
-                f" given {len(arguments)}."
-            )
-            context.explained(error, Finding("bad_argument", message))
-        raise
-
-
-def _compile(original: Any, kernel: Any, signature: Any) -> Any:
-    try:
-        return original(kernel, signature)
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        text = _COLOUR.sub("", str(error))
-        places = [Place(file, int(line)) for file, line in re.findall(r"During: .* at (.*) \((\d+)\)", text)]
-        location = getattr(error, "loc", None)
-        if location is not None and location.line:
-            places.append(Place(location.filename, location.line))
-        # Most typing errors name no line, but the compiler's frames hold the statement that it had reached.
-        steps = [frame.f_locals.get(name) for frame, _ in walk_tb(error.__traceback__) for name in _STEPS]
-        places += [Place(step.loc.filename, step.loc.line) for step in steps if step and hasattr(step, "loc")]
-        summary = re.split(r"\n\s*(?:File \"|There are \d+ candidate)", text)[0]
-        summary = " ".join(line.strip() for line in summary.splitlines() if not _NOISE.search(line))
-        own = next((place for place in places if not context.is_library(place.file)), None)
-        message = f"Numba cannot compile this: {_ADDRESS.sub('', ' '.join(summary.split()))[:600]}"
-        advice = _CONSTANT_SHAPE if re.search(r"(shared|local)\.array", summary) else ""
-        context.explained(error, Finding("compile_error", message, own, advice))
-        raise
-
-
 def connect() -> None:
     for module in (dispatcher, nrt):
         module.launch, module.LaunchConfig = _launch, SimpleNamespace
     devicearray._to_strided_memory_view = _on_device
     numba_driver._to_core_stream = nrt._to_core_stream = _stream
     around(dispatcher.CUDADispatcher, "add_overload")(_adopt)
-    around(dispatcher, "normalize_kernel_dimensions")(_dimensions)
-    around(dispatcher.CUDADispatcher, "__call__")(_unconfigured)
-    around(dispatcher.CUDADispatcher, "call")(_call)
-    around(dispatcher.CUDADispatcher, "compile")(_compile)
