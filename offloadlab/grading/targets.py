@@ -123,9 +123,6 @@ def traffic(
     def measure(trace: Trace) -> float:
         sectors = trace.total("global_load_sectors") + trace.total("global_store_sectors")
         copied = sum(2 * transfer.bytes for transfer in trace.transfers if transfer.direction == "d2d")
-        copied += sum(
-            each.bytes_read + each.bytes_written for each in trace.library_launches if each.bytes_read
-        )
         return (sectors * SECTOR_BYTES + copied) / unit_bytes
 
     def blame(counters: Counters) -> float:
