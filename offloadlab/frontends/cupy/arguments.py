@@ -10,15 +10,16 @@ from offloadlab.findings import Finding
 from offloadlab.frontends import context
 from offloadlab.frontends.cuda_source import Declared
 from offloadlab.frontends.cupy.array import ndarray
+from offloadlab.frontends.cupy.errors import also
 from offloadlab.frontends.cupy.memory import MemoryPointer
 
 
 def dimensions(what: str, sizes: Any) -> Dim3:
     if not isinstance(sizes, tuple) or not 1 <= len(sizes) <= 3:
         advice = "Even one size needs a tuple, with its comma: `(256,)`."
-        raise context.mistake(
-            "bad_launch", f"The {what} is `{sizes!r:.80}`, not a tuple of one to three sizes.", advice
-        )
+        message = f"The {what} is `{sizes!r:.80}`, not a tuple of one to three sizes."
+        real = ValueError if isinstance(sizes, tuple) else TypeError
+        raise also(real, context.mistake("bad_launch", message, advice))
     # CuPy rounds a float down without a word, so only one that is already whole is what was meant.
     if not all(isinstance(size, numbers.Real | ndarray) and float(size).is_integer() for size in sizes):
         raise context.mistake("bad_launch", *context.fractional_size(what, sizes))
@@ -51,9 +52,8 @@ def pack_arguments(
         name = declaration.name if declaration else f"argument {position}"
         if problem := _problem(value, parameter, declaration):
             subject = f"`{name}`" if declaration else name
-            raise context.mistake(
-                "bad_argument", f"`{title}` is given {problem[0]} for {subject}{problem[1]}.", problem[2]
-            )
+            message = f"`{title}` is given {problem[0]} for {subject}{problem[1]}."
+            raise also(TypeError, context.mistake("bad_argument", message, problem[2]))
         if isinstance(value, ndarray):
             pointee = declaration.type if declaration else None
             itemsize = pointee.dtype.itemsize * pointee.lanes if pointee and pointee.dtype else value.itemsize

@@ -1,119 +1,167 @@
-"""Fill in the modules that a program imports as `cupy`, `cupy.cuda` and so on."""
+"""Fill in the modules that a program imports as `cupy`, `cupy.cuda`, `cupyx` and so on."""
 
 import importlib
-import operator
 from collections.abc import Callable
-from functools import partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from offloadlab.frontends import context
-from offloadlab.frontends.cupy import creation, raw, runtime
-from offloadlab.frontends.cupy.array import compute, ndarray, to_host
-from offloadlab.frontends.cupy.memory import Memory, MemoryPointer
+from offloadlab.frontends.cupy import (
+    creation,
+    errors,
+    indexing,
+    memory,
+    pinned,
+    pools,
+    profiler,
+    runtime,
+    sampling,
+    streams,
+    transfers,
+)
+from offloadlab.frontends.cupy.array import ndarray
+from offloadlab.frontends.cupy.device import Device
+from offloadlab.frontends.cupy.elementwise import ElementwiseKernel
+from offloadlab.frontends.cupy.fusion import fuse
+from offloadlab.frontends.cupy.raw import RawKernel, RawModule
+from offloadlab.frontends.cupy.rearranging import REARRANGING
+from offloadlab.frontends.cupy.reduction import ReductionKernel
+from offloadlab.frontends.cupy.routines import LINALG, ROUTINES
+from offloadlab.frontends.cupy.ufuncs import UFUNCS, ufunc
 
-_COMPUTED = """
-    all allclose amax amin any append arange argmax argmin argsort argwhere around array_equal average
-    bincount clip column_stack convolve corrcoef correlate count_nonzero cross cumprod
-    cumsum diag diff dot einsum eye flatnonzero histogram hstack identity inner isclose kron linspace max
-    mean median meshgrid min nan_to_num nanmax nanmean nanmin nansum nonzero outer percentile prod
-    repeat roll round searchsorted sort stack std sum take tensordot tile trace tril triu unique var vdot
-    vstack where
-""".split()
-_VIEWS = "broadcast_to expand_dims moveaxis squeeze swapaxes transpose".split()
+Names = dict[str, Any]
+
 _SAME_AS_NUMPY = """
-    bool bool_ byte complex64 complex128 double dtype e finfo float16 float32 float64 floating half iinfo
-    inf int8 int16 int32 int64 int_ intc integer intp issubdtype nan newaxis number pi single ubyte uint
-    uint8 uint16 uint32 uint64 uintc uintp
+    bool bool_ broadcast_shapes byte cdouble complex64 complex128 complexfloating csingle double dtype e
+    euler_gamma finfo float16 float32 float64 floating generic get_printoptions half iinfo index_exp inexact
+    inf int8 int16 int32 int64 int_ intc integer intp isscalar issubdtype longlong nan ndindex newaxis number
+    pi printoptions promote_types s_ set_printoptions short signedinteger single ubyte uint uint8 uint16
+    uint32 uint64 uintc uintp ulonglong unsignedinteger ushort
 """.split()
 _ONLY_IN_CUPY = """
-    ElementwiseKernel ReductionKernel clear_memo fromDlpack fuse get_default_memory_pool
-    get_default_pinned_memory_pool memoize
+    asfarray byte_bounds clear_memo cublas disp fromDlpack in1d make_aligned_dtype memoize sparse who
 """.split()
-_RANDOM = "normal permutation rand randint randn random standard_normal uniform".split()
+# CuPy hands these to the argument's own method, so they take NumPy's arrays too.
+_BY_METHOD = "argmax argmin max mean min prod std sum var".split()
+_ASSERTIONS = "assert_allclose assert_array_almost_equal assert_array_equal assert_array_less".split()
 
 
-def _view(function: Callable[..., Any]) -> Callable[..., ndarray]:
-    return lambda a, *arguments, **options: a.view_by(lambda layout: function(layout, *arguments, **options))
+def _from(module: ModuleType, names: str) -> Names:
+    return {name: getattr(module, name) for name in names.split()}
 
 
-def _ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
-    def call(*arguments: Any, **options: Any) -> Any:
-        outputs = {"out": arguments[ufunc.nin :]} if len(arguments) > ufunc.nin else {}
-        return compute(ufunc, *arguments[: ufunc.nin], **options, **outputs)
+def _by_method(name: str) -> Callable[..., Any]:
+    def call(a: Any, *arguments: Any, **options: Any) -> Any:
+        return getattr(a, name)(*arguments, **options)
 
+    call.__name__ = name
     return call
 
 
-def _top_level() -> dict[str, Any]:
+def _on_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a question about shapes and types, which needs no data."""
+
+    def stand_in(value: Any) -> Any:
+        is_ours = isinstance(value, ndarray)
+        return np.broadcast_to(np.zeros((), value.dtype), value.shape) if is_ours else value
+
+    return lambda *arguments, **options: function(*map(stand_in, arguments), **options)
+
+
+def _on_host(function: Callable[..., Any]) -> Callable[..., Any]:
+    def host(value: Any) -> Any:
+        return transfers.fetch(value) if isinstance(value, ndarray) else value
+
+    return lambda *arguments, **options: function(*map(host, arguments), **options)
+
+
+def _top_level() -> Names:
+    questions = "can_cast iscomplexobj isrealobj ndim result_type shape size".split()
     return {
-        **{name: _ufunc(value) for name, value in vars(np).items() if isinstance(value, np.ufunc)},
-        **{name: partial(compute, getattr(np, name)) for name in _COMPUTED},
-        **{name: _view(getattr(np, name)) for name in _VIEWS},
+        **UFUNCS,
+        **ROUTINES,
+        **REARRANGING,
+        **{name: _by_method(name) for name in _BY_METHOD},
         **{name: getattr(np, name) for name in _SAME_AS_NUMPY},
+        **{name: _on_stand_ins(getattr(np, name)) for name in questions},
         **{name: getattr(creation, name) for name in creation.__all__},
+        **{each.__name__: each for each in (ElementwiseKernel, RawKernel, RawModule, ReductionKernel)},
         "__version__": "14.2.0",
-        "ndarray": ndarray,
-        "reshape": ndarray.reshape,
-        **{name: operator.attrgetter(name) for name in ("shape", "size", "ndim")},
-        "ravel": ndarray.ravel,
-        "RawKernel": raw.RawKernel,
-        "RawModule": raw.RawModule,
-        "is_available": lambda: True,
+        "amax": _by_method("max"),
+        "amin": _by_method("min"),
+        "asnumpy": transfers.asnumpy,
+        "fuse": fuse,
         "get_array_module": lambda *arrays: (
             importlib.import_module("cupy") if any(isinstance(each, ndarray) for each in arrays) else np
         ),
-    }
-
-
-def _random() -> dict[str, Any]:
-    state = np.random.RandomState()
-
-    def sampler(name: str) -> Callable[..., ndarray]:
-        def sample(*arguments: Any, dtype: Any = None, **options: Any) -> Any:
-            return compute(
-                lambda *given: np.asarray(getattr(state, name)(*given, **options), dtype), *arguments
-            )
-
-        return sample
-
-    return {"seed": state.seed, **{name: sampler(name) for name in _RANDOM}}
-
-
-def _testing() -> dict[str, Any]:
-    def on_host(name: str) -> Callable[..., None]:
-        return lambda *arguments, **options: getattr(np.testing, name)(
-            *to_host(arguments, strict=False), **options
-        )
-
-    return {
-        name: on_host(name) for name in ("assert_allclose", "assert_array_equal", "assert_array_almost_equal")
-    }
-
-
-_MODULES: dict[str, Callable[[], dict[str, Any]]] = {
-    "cupy": _top_level,
-    "cupy.random": _random,
-    "cupy.testing": _testing,
-    "cupy.linalg": lambda: {"norm": partial(compute, np.linalg.norm)},
-    "cupy.cuda": lambda: {
-        "Device": runtime.Device,
-        "Stream": runtime.Stream,
-        "Memory": Memory,
-        "MemoryPointer": MemoryPointer,
-        "get_current_stream": lambda: runtime.Stream.null,
+        "get_default_memory_pool": lambda: pools.default_pool,
+        "get_default_pinned_memory_pool": lambda: pinned.default_pool,
+        "imag": lambda val: val.imag,
+        "real": lambda val: val.real,
         "is_available": lambda: True,
+        "ndarray": ndarray,
+        "save": _on_host(np.save),
+        "take": indexing.take,
+        "ufunc": ufunc,
+    }
+
+
+def _memory() -> Names:
+    return {
+        **_from(memory, "BaseMemory ManagedMemory Memory MemoryPointer UnownedMemory malloc_managed"),
+        **_from(pools, "MemoryPool alloc get_allocator set_allocator"),
+    }
+
+
+def _pinned_memory() -> Names:
+    names = (
+        "PinnedMemory PinnedMemoryPointer PinnedMemoryPool alloc_pinned_memory set_pinned_memory_allocator"
+    )
+    return _from(pinned, names)
+
+
+def _stream() -> Names:
+    return _from(streams, "Event ExternalStream Stream get_current_stream get_elapsed_time")
+
+
+def _device() -> Names:
+    return {"Device": Device, "get_device_id": lambda: 0}
+
+
+def _for_a_profiler(*names: str) -> Names:
+    """These speak to NVIDIA's profilers, and do nothing on a GPU either when none is attached."""
+    return dict.fromkeys(names, lambda *_, **__: None)
+
+
+_MODULES: dict[str, Callable[[], Names]] = {
+    "cupy": _top_level,
+    "cupy.cuda": lambda: {
+        **_device(),
+        **_memory(),
+        **_pinned_memory(),
+        **_stream(),
+        "is_available": lambda: True,
+        "using_allocator": pools.using_allocator,
     },
-    "cupy.cuda.compiler": lambda: {"CompileException": raw.CompileException},
-    "cupy.cuda.runtime": lambda: {
-        "deviceSynchronize": runtime.Device().synchronize,
-        "getDevice": lambda: 0,
-        "getDeviceCount": lambda: 1,
-        "getDeviceProperties": runtime.device_properties,
-        "memGetInfo": lambda: runtime.Device().mem_info,
+    "cupy.cuda.compiler": lambda: _from(errors, "CompileException"),
+    "cupy.cuda.device": _device,
+    "cupy.cuda.driver": lambda: _from(errors, "CUDADriverError"),
+    "cupy.cuda.memory": lambda: _memory() | _from(errors, "OutOfMemoryError"),
+    "cupy.cuda.nvtx": lambda: _for_a_profiler("Mark", "RangePop", "RangePush"),
+    "cupy.cuda.pinned_memory": _pinned_memory,
+    "cupy.cuda.profiler": lambda: _for_a_profiler("start", "stop"),
+    "cupy.cuda.runtime": runtime.names,
+    "cupy.cuda.stream": _stream,
+    "cupy.linalg": lambda: LINALG,
+    "cupy.random": sampling.names,
+    "cupy.testing": lambda: {name: _on_host(getattr(np.testing, name)) for name in _ASSERTIONS},
+    "cupyx": lambda: {
+        **_from(pinned, "empty_like_pinned empty_pinned zeros_like_pinned zeros_pinned"),
+        "scatter_add": UFUNCS["add"].at,
     },
+    "cupyx.profiler": lambda: _from(profiler, "benchmark profile time_range"),
 }
 
 

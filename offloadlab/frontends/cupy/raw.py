@@ -3,57 +3,19 @@
 import operator
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from offloadlab.calls import Code, Driver, KernelInfo, Launch, Source
-from offloadlab.findings import Finding, unsupported
-from offloadlab.frontends import context, nvrtc
-from offloadlab.frontends.cuda_source import CudaText, Declared, locate, source_names
+from offloadlab.calls import KernelInfo, Launch
+from offloadlab.frontends import context
+from offloadlab.frontends.cuda_source import Declared, locate, source_names
 from offloadlab.frontends.cupy.arguments import dimensions, pack_arguments
-from offloadlab.frontends.cupy.memory import Memory, MemoryPointer
+from offloadlab.frontends.cupy.compilation import Compiled, compile_module
+from offloadlab.frontends.cupy.errors import CUDADriverError, Partial, also, raising
+from offloadlab.frontends.cupy.memory import MemoryPointer, pointer_to
+from offloadlab.frontends.cupy.streams import Stream, origin
 from offloadlab.profiles import H100
-from offloadlab.ptx.parser import source_files
-
-_FIRST_ERROR = re.compile(r"^(.*)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {8,}\S.*)?)", re.MULTILINE)
-# CuPy always flushes float32 subnormals.
-_CUPY_OPTIONS = ("-ftz=true",)
-
-
-class CompileException(Exception):
-    pass
-
-
-class _Compiled:
-    def __init__(
-        self,
-        driver: Driver,
-        code: str,
-        options: tuple[str, ...],
-        name_expressions: tuple[str, ...],
-        source: Source,
-    ) -> None:
-        result = nvrtc.compile_cuda(code, options + _CUPY_OPTIONS, name_expressions)
-        if result.ptx is None:
-            raise context.explained(CompileException(result.log), _compile_finding(result.log, source))
-        self.ptx, self.names, self.text = result.ptx, result.names, CudaText(code)
-        sources = {name: source for name in source_files(self.ptx) if name.endswith(nvrtc.FILE_NAME)}
-        self.handle = driver.load(Code([self.ptx], sources, self.text.arrays(self.ptx)))
-
-
-def _compile_finding(log: str, source: Source) -> Finding:
-    error = _FIRST_ERROR.search(log)
-    if not error:
-        return Finding("compile_error", f"The CUDA compiler says: {log.strip()[:2000]}")
-    if header := re.search(r'open source file "(cupy/[^"]*)"', error[3]):
-        return unsupported(f"CuPy's own header `{header[1]}`").finding
-    place = source.place(int(error[2])) if error[1].endswith(nvrtc.FILE_NAME) else None
-    return Finding("compile_error", f"The CUDA compiler says: {error[3].splitlines()[0]}.", place)
-
-
-# As in CuPy, equal code is one module, so that making a kernel on each call costs nothing.
-_compile = lru_cache(maxsize=256)(_Compiled)
 
 
 class RawModule:
@@ -83,8 +45,8 @@ class RawModule:
         self.source = locate(code)
 
     @property
-    def compiled(self) -> _Compiled:
-        return _compile(context.driver(), self.code, self.options, self.name_expressions, self.source)
+    def compiled(self) -> Compiled:
+        return compile_module(context.driver(), self.code, self.options, self.name_expressions, self.source)
 
     def compile(self, log_stream: Any = None) -> None:
         self.compiled  # noqa: B018
@@ -98,11 +60,13 @@ class RawModule:
     def get_global(self, name: str) -> MemoryPointer:
         view = context.driver().variable(self.compiled.handle, name)
         if view is None:
-            raise context.mistake("bad_argument", f"The module has no variable named `{name}`.")
-        return MemoryPointer(Memory(view.nbytes, view.address, self), 0)
+            message = f"The module has no variable named `{name}`."
+            raise also(CUDADriverError, context.mistake("bad_argument", message))
+        return pointer_to(view.address, view.nbytes, self)
 
 
-class RawKernel:
+class RawKernel(Partial):
+    _lacks = "binary_version cache_mode_ca file_path kernel ptx_version"
     max_dynamic_shared_size_bytes = 0
     preferred_shared_memory_carveout = -1
 
@@ -113,6 +77,7 @@ class RawKernel:
 
     code = property(lambda self: self.module.code)
     options = property(lambda self: self.module.options)
+    backend = property(lambda self: self.module.backend)
     num_regs = property(lambda self: self._info.registers)
     shared_size_bytes = property(lambda self: self._info.shared_bytes)
     local_size_bytes = property(lambda self: self._info.local_bytes)
@@ -151,14 +116,15 @@ class RawKernel:
         )
         if self.name in kernels:
             advice = 'C++ has changed its name. Put `extern "C"` before `__global__`.'
-        raise context.mistake(
-            "compile_error", f"The compiled code has no kernel named `{self.name}`.", advice
-        )
+        message = f"The compiled code has no kernel named `{self.name}`."
+        raise also(CUDADriverError, context.mistake("compile_error", message, advice))
 
     def compile(self, log_stream: Any = None) -> None:
         self._info  # noqa: B018
 
-    def __call__(self, grid: Any, block: Any, args: Any, *, shared_mem: int = 0, stream: Any = None) -> None:
+    def __call__(
+        self, grid: Any, block: Any, args: Any, *, shared_mem: int = 0, stream: Stream | None = None
+    ) -> None:
         info, grid, block = self._info, dimensions("grid", grid), dimensions("block", block)
         if not isinstance(args, tuple | list):
             raise context.mistake(
@@ -176,7 +142,9 @@ class RawKernel:
             shared_bytes=operator.index(shared_mem),
             arrays=arrays,
             place=context.caller(),
+            stream=origin(stream).stream,
             cooperative=self.module.enable_cooperative_groups,
             large_shared=shared_mem <= self.max_dynamic_shared_size_bytes <= H100.large_shared_per_block,
         )
-        context.driver().launch(launch, data)
+        with raising(CUDADriverError, "bad_launch"):
+            context.driver().launch(launch, data)

@@ -1,64 +1,103 @@
-"""`cupy.cuda`: devices and streams. Every call is complete when it returns, so waiting does nothing."""
+"""`cupy.cuda.runtime`: CUDA's own functions, which take addresses and handles as integers."""
 
-from typing import Any, Self
+from typing import Any
 
-from offloadlab.frontends import context
-from offloadlab.profiles import H100
+from offloadlab.frontends import context, nvrtc
+from offloadlab.frontends.cupy import memory
+from offloadlab.frontends.cupy.device import Device, properties
+from offloadlab.frontends.cupy.errors import CUDARuntimeError
+from offloadlab.frontends.cupy.memory import pointer_to
+from offloadlab.frontends.cupy.pinned import PinnedMemory
+from offloadlab.frontends.cupy.streams import ExternalStream, Stream
+from offloadlab.frontends.host_memory import HostBuffer
 
-
-class _Current:
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def use(self) -> Self:
-        return self
-
-    def synchronize(self) -> None:
-        pass
-
-    def __getattr__(self, name: str) -> Any:
-        raise context.missing(f"cupy.cuda.{type(self).__name__}.{name}", AttributeError)
+_COPY_KINDS = {"memcpyHostToDevice": 1, "memcpyDeviceToHost": 2, "memcpyDeviceToDevice": 3}
+_allocations: dict[int, object] = {}
+_registered: dict[int, HostBuffer] = {}
 
 
-class Device(_Current):
-    id = 0
-    compute_capability = H100.architecture
-
-    def __init__(self, device: int | None = None) -> None:
-        if device:
-            raise RuntimeError("cudaErrorInvalidDevice: invalid device ordinal")
-
-    @property
-    def mem_info(self) -> tuple[int, int]:
-        return context.driver().memory_info()
-
-    @property
-    def attributes(self) -> dict[str, int]:
-        return H100.attributes()
+def _version() -> int:
+    major, minor = map(int, nvrtc.version().split("."))
+    return 1000 * major + 10 * minor
 
 
-class Stream(_Current):
-    null: "Stream"
-    ptr = 0
-    done = True
-
-    def __init__(self, null: bool = False, non_blocking: bool = False, ptds: bool = False) -> None:
-        pass
+def _keep(allocation: memory.BaseMemory | PinnedMemory) -> int:
+    _allocations[allocation.ptr] = allocation
+    return allocation.ptr
 
 
-Stream.null = Stream(null=True)
+def _free(address: int) -> None:
+    Device().synchronize()
+    if address and _allocations.pop(address, None) is None:
+        raise CUDARuntimeError("cudaErrorInvalidValue: invalid argument")
 
 
-def device_properties(device: int) -> dict[str, Any]:
-    properties = {name[0].lower() + name[1:]: value for name, value in Device(device).attributes.items()}
-    major, minor = H100.compute_capability
-    extra = {
-        "name": H100.name.encode(),
-        "major": major,
-        "minor": minor,
-        "sharedMemPerBlock": H100.shared_per_block,
+def _register(address: int, size: int, flags: int) -> None:
+    if address in _registered:
+        raise CUDARuntimeError("cudaErrorHostMemoryAlreadyRegistered: the memory is already mapped")
+    _registered[address] = HostBuffer(context.driver(), size, "pinned", registered=address)
+
+
+def _unregister(address: int) -> None:
+    if address not in _registered:
+        raise CUDARuntimeError("cudaErrorHostMemoryNotRegistered: the memory is not registered")
+    _registered.pop(address).release()
+
+
+def _copy_async(destination: int, source: int, size: int, kind: int, stream: int) -> None:
+    queue = ExternalStream(stream)
+    if kind == _COPY_KINDS["memcpyHostToDevice"]:
+        pointer_to(destination).copy_from_host_async(source, size, queue)
+    elif kind == _COPY_KINDS["memcpyDeviceToHost"]:
+        pointer_to(source).copy_to_host_async(destination, size, queue)
+    elif kind == _COPY_KINDS["memcpyDeviceToDevice"]:
+        pointer_to(destination).copy_from_device_async(pointer_to(source), size, queue)
+    else:
+        raise context.missing(f"memcpy of kind {kind}", NotImplementedError)
+
+
+def _copy(destination: int, source: int, size: int, kind: int) -> None:
+    _copy_async(destination, source, size, kind, Stream.null.ptr)
+    if kind != _COPY_KINDS["memcpyDeviceToDevice"]:
+        Stream.null.synchronize()
+
+
+def _set_device(device: int) -> None:
+    Device(device).use()
+
+
+def names() -> dict[str, Any]:
+    advice = [f"cudaMemAdvise{verb}{name}" for name in memory.ADVICE_NAMES for verb in ("Set", "Unset")]
+    return {
+        **_COPY_KINDS,
+        **{name: number for number, name in enumerate(advice, 1)},
+        "CUDARuntimeError": CUDARuntimeError,
+        "cudaCpuDeviceId": memory.CPU_DEVICE,
+        "is_hip": False,
+        "deviceSynchronize": Device().synchronize,
+        "driverGetVersion": _version,
+        "runtimeGetVersion": _version,
+        "getDevice": lambda: 0,
+        "getDeviceCount": lambda: 1,
+        "getDeviceProperties": properties,
+        "setDevice": _set_device,
+        "memGetInfo": lambda: Device().mem_info,
+        "malloc": lambda size: _keep(memory.Memory(size)),
+        "mallocManaged": lambda size, flags=1: _keep(memory.ManagedMemory(size)),
+        "hostAlloc": lambda size, flags: _keep(PinnedMemory(size)),
+        "free": _free,
+        "freeHost": _free,
+        "hostRegister": _register,
+        "hostUnregister": _unregister,
+        "memcpy": _copy,
+        "memcpyAsync": _copy_async,
+        "memset": lambda ptr, value, size: pointer_to(ptr).memset(value, size),
+        "memsetAsync": lambda ptr, value, size, stream: pointer_to(ptr).memset_async(
+            value, size, ExternalStream(stream)
+        ),
+        "memAdvise": lambda devPtr, count, advice, device: memory.give_advice(devPtr, count, advice, device),
+        "memPrefetchAsync": lambda devPtr, count, dstDevice, stream: memory.prefetch(
+            devPtr, count, dstDevice, ExternalStream(stream)
+        ),
+        "streamSynchronize": lambda stream: ExternalStream(stream).synchronize(),
     }
-    return properties | extra | {"totalGlobalMem": Device().mem_info[1]}
