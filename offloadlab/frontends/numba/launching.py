@@ -90,6 +90,8 @@ def _launch(stream: Any, config: Any, kernel: LoadedKernel, *arguments: Any) -> 
 def _on_device(
     value: Any, stream: Any = 0, copy: bool = True, user_explicit: bool = False
 ) -> tuple[Any, bool]:
+    if hasattr(value, "lend_to"):
+        value = value.lend_to(stream_number(getattr(stream, "handle", stream)))
     array, copied = devicearray.auto_device(value, stream, copy, user_explicit)
     view = array._strided_memory_view_shim
     return SimpleNamespace(**{name: getattr(view, name) for name in view.__slots__}, owner=array), copied
