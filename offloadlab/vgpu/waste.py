@@ -70,7 +70,9 @@ class Waste:
             )
             return Finding("hidden_wait", message, place, advice, "hint")
         ways = " and ".join(f"{count:,} {_WORDS[way]}" for way, count in counts.items())
-        cause = " Numba copies every NumPy argument there and back on each launch." * transfer.implicit
+        cause = " Numba copies every NumPy argument there and back on each launch." * (
+            transfer.implicit and len(counts) > 1
+        )
         message = f"This line copies in a loop: {ways}, {nbytes:,} bytes in all.{cause}"
         return Finding("wasted_copy", message, place, _KEEP_RESIDENT, "hint")
 
@@ -83,7 +85,7 @@ def _unchanged(transfer: Transfer, earlier: Transfer) -> Finding:
         f" went {_WORDS[earlier.direction]}{where}."
     )
     advice = "The other side has them already. Keep its array, and use that."
-    if transfer.implicit and transfer.direction == "d2h":
+    if transfer.implicit and earlier.implicit and (earlier.direction, transfer.direction) == ("h2d", "d2h"):
         advice = (
             "Numba copies a NumPy argument back even if the kernel only read it. Pass"
             " `cuda.to_device(...)` of it."
