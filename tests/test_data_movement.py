@@ -347,7 +347,7 @@ def test_timeline_shows_overlap_and_is_the_same_every_time(device, capsys):
             ["race"],
         ),
         (
-            "p = cuda.pinned_array(a.size, 'f4'); cuda.as_cuda_array(a).copy_to_host(p);"
+            "p = cuda.pinned_array(a.size, 'f4'); cuda.as_cuda_array(a).copy_to_host(p); cuda.synchronize();"
             " honest(cp.asarray(p + 0), b, out)",
             ["not_offloaded"],
         ),

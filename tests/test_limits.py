@@ -74,7 +74,7 @@ def test_solve_must_fit(tmp_path, text, words):
 
 
 @pytest.mark.parametrize(
-    "body", ["cp.fft.fft(a)", "import cupyx.scipy", "cp.cuda.alloc_pinned_memory(4)", "import pyopencl"]
+    "body", ["cp.fft.fft(a)", "import cupyx.scipy", "cp.cuda.Stream().begin_capture()", "import pyopencl"]
 )
 def test_our_gap_is_not_graded(tmp_path, body):
     result = graded(tmp_path, with_solve("vector-add", "cuda", f"def solve(a, b, out):\n    {body}"))
