@@ -35,6 +35,8 @@ LIKE_NUMPY = """
     a[1]; a[1, 2]; a[..., None]; a[-1, 1:5:2]; a[k]; a[:, k]; a[k, k]; a[[0, 2]]; a[np.array([1, 1])]
     a[a > 99]; a[:, v > 0]; a[1, k]; c[k % 2, :, k]; c[:, k % 3, k]; c[0, :, k]; c[..., k]; a[k[:, None], k]
     v[v.argmax()]; v[-k]; c[c[:, :, 0] > 0]; a.T[k, 1:]; v[k[:0]]; a[None, k]
+    v[:k[0]]; v[:0][v[:0] > 0]; np.float32(0) < a; a == None; xp.allclose(v, np.ones(6)); xp.diag([1, 2])
+    xp.hstack([v, np.ones(2)]); xp.histogram(a, bins=np.arange(3.0))[0]; xp.gradient(a); xp.tile([1, 2], 2)
     xp.linalg.norm(a); xp.convolve(v, v[:3], 'same'); xp.argwhere(n > 20); xp.array(3); a[a > 0]
 """
 REFUSED = {
@@ -43,12 +45,15 @@ REFUSED = {
         cp.dot(host, a.T); cp.concatenate([a, host]); cp.where(a > 0, a, host); cp.add(a, a, out=host)
         n.__iadd__(0.5); len(a[0, 0]); a.set(host.astype('f8')); a.get(out=host.astype('f8')); cp.zeros(2.5)
         cp.copyto(n, a); cp.add(a, a, where=True); float(a); cp.ascontiguousarray(host)
+        a + np.array(2.0); range(k[0]); cp.zeros(k[0]); cp.dot(a, 2); a.sum(initial=1); cp.argmax(host)
     """,
     ValueError: """
         a + v[:2]; a.reshape(5); bool(a); a.__setitem__(..., host); a.set(host[:2]); a @ a; cp.zeros(-1)
         cp.concatenate([a, a.T]); cp.array(['x']); a[:0].max(); a.__setitem__(0, v[:2]); cp.copyto(a, host)
+        v.__setitem__(..., [1] * 6); a[k, k[:2]]; a.get(order='K')
     """,
-    IndexError: "a[4]; a[0, 0, 0]; a[v]; a[v > 0]; a[1.5]; a.sum(axis=2)",
+    IndexError: "a[4]; a[0, 0, 0]; a[v]; a[v > 0]; a[9, k]; a.sum(axis=2)",
+    OverflowError: "u + 300; u.fill(300); cp.full(2, -1, 'u1')",
     RuntimeError: "a[:, ::2].set(host[:, ::2]); a[:, :3].get(out=host[:, ::2])",
     AttributeError: "cp.zeroes; a.cpu; cp.sum([1, 2])",
 }
@@ -111,6 +116,19 @@ def test_refusal(error, expression):
     scope = names(cp) | {"cp": cp, "host": np.ones((4, 6), np.float32)}
     with pytest.raises(error):
         eval(expression, scope)
+
+
+def test_some_functions_leave_a_numpy_array_on_the_host():
+    host = np.arange(4.0)
+    assert [type(each(host)) for each in (cp.sum, cp.sort, cp.transpose)] == [np.float64, *[np.ndarray] * 2]
+
+
+def test_singular_matrix_raises_nothing():
+    assert not cp.isfinite(cp.linalg.inv(cp.zeros((2, 2)))).any()
+
+
+def test_float_index_is_rounded_down():
+    assert (cp.arange(4)[1.5].item(), cp.arange(4)[4 / 2 :].tolist()) == (1, [2, 3])
 
 
 def test_index_arrays_wrap_round():
@@ -202,7 +220,12 @@ def test_fuse():
     def update(x, y):
         y += cp.where(x > 1, cp.sqrt(x * x), 0) * 2
 
+    @cp.fuse()
+    def scaled(factor, x):
+        return factor * x + 1.5
+
     x, y = cp.arange(4, dtype=cp.float32), cp.ones(4, cp.float32)
     assert (squared_distance(x, y).item(), squared_distance(x, y).dtype) == (6, np.float32)
     assert (update(x, y), y.tolist()) == (None, [1, 1, 5, 7])
+    assert (scaled(2.0, x).dtype, scaled(2, x).tolist()) == (np.float32, [1.5, 3.5, 5.5, 7.5])
     assert squared_distance(np.ones(2), np.zeros(2)) == 2

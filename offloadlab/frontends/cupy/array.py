@@ -46,6 +46,12 @@ def shape_of(shape: Any) -> tuple[int, ...]:
     return sizes
 
 
+def scalar_of(value: Any, dtype: np.dtype[Any]) -> Any:
+    """Any number is cast, but for a Python integer that does not fit."""
+    with np.errstate(all="ignore"):
+        return (np.array(value, dtype) if type(value) is int else np.asarray(value).astype(dtype))[()]
+
+
 def order_like(array: Any, order: str | None) -> str:
     """Settles the orders "K" and "A" as "C" or "F"."""
     order = (order or "K").upper()
@@ -216,7 +222,7 @@ class ndarray(NDArrayOperatorsMixin, Partial):
             )
 
     def fill(self, value: Any) -> None:
-        if isinstance(value, ndarray | np.ndarray) and value.size != 1:
+        if isinstance(value, list | tuple) or isinstance(value, ndarray | np.ndarray) and value.ndim:
             kind = "cupy" if isinstance(value, ndarray) else "numpy"
             raise ValueError(f"non-scalar {kind}.ndarray cannot be used for fill")
         if isinstance(value, ndarray):
@@ -224,8 +230,7 @@ class ndarray(NDArrayOperatorsMixin, Partial):
         elif not isinstance(value, int | float | complex | np.generic | np.ndarray):
             raise not_on_device(value)
         elif self.size:
-            with np.errstate(all="ignore"):
-                element = np.asarray(value).astype(self.dtype).tobytes()
+            element = scalar_of(value, self.dtype).tobytes()
             context.driver().compute(LibraryWork("fill", [], [self.elements]), origin(), [element])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:

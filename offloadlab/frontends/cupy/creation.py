@@ -114,7 +114,7 @@ def asarray(
     blocking: bool = False,
 ) -> ndarray:
     result = array(a, dtype, copy, order, blocking=blocking)
-    if copy is False and not (is_on_device(a) and result.data.ptr == on_device(a).data.ptr):
+    if copy is False and is_on_device(a) and result.data.ptr != on_device(a).data.ptr:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
     return result
 

@@ -1,4 +1,5 @@
 // What the code in an ElementwiseKernel or ReductionKernel may count on, under CuPy's names.
+#include <math_constants.h>
 #define M_PI 3.14159265358979323846
 #define CUPY_FOR(i, n) \
   for (ptrdiff_t i = (ptrdiff_t)blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += (ptrdiff_t)gridDim.x * blockDim.x)

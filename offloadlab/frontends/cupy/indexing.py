@@ -9,16 +9,25 @@ from numpy.typing import NDArray
 from offloadlab.calls import View
 from offloadlab.frontends.cupy.array import is_on_device, ndarray, on_device
 from offloadlab.frontends.cupy.library import Operation
-from offloadlab.frontends.cupy.transfers import upload, wait_for_size
+from offloadlab.frontends.cupy.transfers import coerce, wait_for_size
 
 # Beyond these, naming each stretch of an array to the device is slower than taking all between them.
 _MOST_INDEXES = 1 << 16
 _FEW_STRETCHES = 64
 _BYTES_WORTH_A_STRETCH = 1 << 16
+# Beside an index array, an integer counts as one too.
+_PICKING = (np.ndarray, int, np.integer)
 
 
 def _parts(index: Any) -> tuple[Any, ...]:
-    return index if isinstance(index, tuple) else (index,)
+    return tuple(map(_whole, index if isinstance(index, tuple) else (index,)))
+
+
+def _whole(part: Any) -> Any:
+    """CuPy applies `int` to an index or a slice's bound, which may be a float or a device value."""
+    if isinstance(part, slice):
+        return slice(*(each if each is None else int(each) for each in (part.start, part.stop, part.step)))
+    return int(part) if isinstance(part, float | np.floating) else part
 
 
 def _is_basic(part: Any) -> bool:
@@ -27,19 +36,19 @@ def _is_basic(part: Any) -> bool:
     )
 
 
+def _is_mask(part: Any) -> bool:
+    return isinstance(part, np.ndarray) and part.dtype == bool
+
+
 def _view(array: ndarray, parts: tuple[Any, ...]) -> ndarray:
     # With an ellipsis, NumPy gives a view even of one element.
     return array.view_by(lambda layout: layout[parts if ... in parts else (*parts, ...)])
 
 
 def _loaded(operation: Operation, value: Any, dtype: Any = None) -> NDArray[Any]:
-    """Here CuPy does take host data, and copies it to the device without a word."""
-    if not is_on_device(value):
-        host = np.asarray(value, dtype)
-        if not host.ndim:
-            return host
-        value = upload(host, implicit=True)
-    return np.asarray(operation.load(value))
+    if not is_on_device(value) and not (value := np.asarray(value, dtype)).ndim:
+        return np.asarray(value)
+    return np.asarray(operation.load(coerce(value)))
 
 
 def _index_array(operation: Operation, part: Any) -> NDArray[Any]:
@@ -52,13 +61,10 @@ def _index_array(operation: Operation, part: Any) -> NDArray[Any]:
 class _Selection:
     """What an index picks: rows `rows` of a table, which is the device's `stretches` end to end."""
 
-    def __init__(self, operation: Operation, array: ndarray, index: Any) -> None:
+    def __init__(self, operation: Operation, array: ndarray, index: tuple[Any, ...]) -> None:
         self._operation, self._dtype = operation, array.dtype
-        parts: list[Any] = [
-            part if part is None or part is ... or isinstance(part, slice) else _index_array(operation, part)
-            for part in _parts(index)
-        ]
-        picking = [position for position, part in enumerate(parts) if isinstance(part, np.ndarray)]
+        parts: list[Any] = [part if _is_basic(part) else _index_array(operation, part) for part in index]
+        picking = [position for position, part in enumerate(parts) if isinstance(part, _PICKING)]
         basic, axes, coordinates = self._separate(array, parts)
         source = _view(array, basic).view_by(lambda layout: np.moveaxis(layout, axes, range(len(axes))))
         self._row_shape = source.shape[len(axes) :]
@@ -66,7 +72,7 @@ class _Selection:
         # NumPy's rule: the picked axes stay in place if their indexes stand together, and else go first.
         first = axes[0] if picking[-1] - picking[0] < len(picking) else 0
         self._picked_axes = range(self._rows.ndim), range(first, first + self._rows.ndim)
-        if any(parts[position].dtype == bool and parts[position].ndim for position in picking):
+        if any(_is_mask(part) and part.ndim for part in parts):
             wait_for_size()
 
     @staticmethod
@@ -74,8 +80,7 @@ class _Selection:
         """The index with a whole slice for each array, the axes of those slices, and what each picks."""
 
         def axes_used(part: Any) -> int:
-            is_mask = isinstance(part, np.ndarray) and part.dtype == bool
-            return int(part.ndim) if is_mask else int(part is not None and part is not ...)
+            return int(part.ndim) if _is_mask(part) else int(part is not None and part is not ...)
 
         unnamed = array.ndim - sum(map(axes_used, parts))
         if unnamed < 0 or sum(part is ... for part in parts) > 1:
@@ -83,10 +88,13 @@ class _Selection:
         basic: list[Any] = []
         axes, coordinates = [], []
         for part in parts:
-            if not isinstance(part, np.ndarray):
+            if not isinstance(part, _PICKING):
                 basic += [slice(None)] * unnamed if part is ... else [part]
                 continue
             start = sum(each is not None for each in basic)
+            if not isinstance(part, np.ndarray) and not -array.shape[start] <= part < array.shape[start]:
+                raise IndexError(f"Index {part} is out of bounds for axis {start}")
+            part = np.asarray(part)
             if part.dtype == bool and part.shape != array.shape[start : start + part.ndim]:
                 raise IndexError(f"boolean index of shape {part.shape} did not match shape {array.shape}")
             for picks in np.atleast_1d(part).nonzero() if part.dtype == bool else (part,):
@@ -97,11 +105,11 @@ class _Selection:
 
     def _locate(self, source: View, coordinates: list[NDArray[Any]]) -> None:
         depth, sizes = len(coordinates), source.shape[: len(coordinates)]
-        try:
+        if math.prod(sizes):
             # CuPy wraps an index that is out of range, where NumPy raises.
             rows = np.asarray(np.ravel_multi_index(tuple(coordinates), sizes, mode="wrap"))
-        except ValueError as error:
-            raise IndexError(f"these index arrays do not fit each other or the array: {error}") from None
+        elif (rows := np.broadcast_arrays(*coordinates)[0]).size:
+            raise IndexError("cannot do a non-empty take from an empty axes.")
         if rows.size <= _MOST_INDEXES:
             distinct, inverse = np.unique(rows, return_inverse=True)
             starts = np.flatnonzero(
@@ -156,8 +164,9 @@ def _stretch(source: View, offset: int, axis: int, length: int) -> View:
 
 
 def get_item(array: ndarray, index: Any) -> ndarray:
-    if all(map(_is_basic, _parts(index))):
-        return _view(array, _parts(index))
+    index = _parts(index)
+    if all(map(_is_basic, index)):
+        return _view(array, index)
     operation = Operation("take")
     result: ndarray = operation.store(_Selection(operation, array, index).gather())
     operation.finish()
@@ -166,12 +175,13 @@ def get_item(array: ndarray, index: Any) -> ndarray:
 
 def set_item(array: ndarray, index: Any, value: Any, combine: np.ufunc | None = None) -> None:
     """With `combine`, every value that lands on an element counts, as in `add.at`."""
-    if not all(map(_is_basic, _parts(index))):
+    index = _parts(index)
+    if not all(map(_is_basic, index)):
         operation = Operation(f"{combine.__name__}.at" if combine else "scatter")
         stored = _Selection(operation, array, index).scatter(_loaded(operation, value, array.dtype), combine)
         operation.finish(stored if combine else 0)
         return
-    target = _view(array, _parts(index))
+    target = _view(array, index)
     if combine:
         combine(target, value, out=target)
     elif is_on_device(value):

@@ -23,7 +23,7 @@ class BaseMemory:
     device_id = 0
 
     def __init__(self, size: int, ptr: int = 0) -> None:
-        self.size, self.ptr = size, ptr
+        self.size, self.ptr = int(size), int(ptr)
 
     device = property(lambda self: Device())
 
@@ -40,7 +40,7 @@ class Memory(BaseMemory):
         if size:
             _owners[self] = driver = context.driver()
             with raising(OutOfMemoryError, "out_of_memory"):
-                self.ptr = driver.allocate(int(size))
+                self.ptr = driver.allocate(self.size)
             self._on_release(driver.free, self.ptr)
 
 
@@ -55,7 +55,7 @@ class ManagedMemory(BaseMemory):
         super().__init__(size)
         if size:
             with raising(OutOfMemoryError, "out_of_memory"):
-                buffer = HostBuffer(context.driver(), int(size), "managed")
+                buffer = HostBuffer(context.driver(), self.size, "managed")
             self.ptr, _owners[self] = buffer.address, context.driver()
             self._on_release(buffer.release)
 
@@ -167,7 +167,7 @@ class MemoryPointer:
 
 
 def pointer_to(address: int, size: int = 0, owner: object = None) -> MemoryPointer:
-    return MemoryPointer(UnownedMemory(int(address), size, owner), 0)
+    return MemoryPointer(UnownedMemory(address, size, owner), 0)
 
 
 def malloc(size: int) -> MemoryPointer:

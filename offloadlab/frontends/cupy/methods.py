@@ -18,8 +18,9 @@ _ROUTINE_METHODS = """
     searchsorted std sum trace var
 """.split()
 _ON_HOST = """
-    item tobytes tofile tolist __bool__ __complex__ __float__ __format__ __index__ __int__ __repr__ __str__
+    item tobytes tofile tolist __bool__ __complex__ __float__ __format__ __int__ __repr__ __str__
 """.split()
+_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 
 
 def _on_host(name: str) -> Callable[..., Any]:
@@ -31,8 +32,9 @@ def _array_ufunc(_: ndarray, function: np.ufunc, method: str, *inputs: Any, **op
         return ROUTINES["matmul"](*inputs, out=options.get("out"))
     if function.__name__ not in UFUNCS:
         raise context.missing(f"{function.__name__} of a CuPy array", NotImplementedError)
-    if any(each is None for each in inputs):
-        return NotImplemented
+    if function in _COMPARISONS:
+        # NumPy turns its own scalar into an array before it compares it with ours.
+        inputs = tuple(each[()] if isinstance(each, np.ndarray) else each for each in inputs)
     return getattr(UFUNCS[function.__name__], method)(*inputs, **options)
 
 
@@ -43,6 +45,9 @@ def _array_function(_: ndarray, function: Any, types: Any, arguments: Any, optio
 
 
 def _sort(array: ndarray, axis: int = -1, kind: str | None = None) -> None:
+    if kind not in (None, "stable"):
+        raise ValueError("kind can only be None or 'stable'")
+
     def sort_into(values: Any, out: Any) -> None:
         out[...] = np.sort(values, axis, kind="stable")
 
@@ -81,7 +86,7 @@ def attach() -> None:
         "get": transfers.get,
         "imag": property(_imag, _set_imag),
         "real": property(
-            lambda array: array.view_by(np.real),
+            lambda array: array.view_by(np.real) if array.dtype.kind == "c" else array,
             lambda array, value: indexing.set_item(array.real, ..., value),
         ),
         "repeat": rearranging.repeat,

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from functools import wraps
 from types import ModuleType
 from typing import Any
 
@@ -43,8 +44,11 @@ _SAME_AS_NUMPY = """
 _ONLY_IN_CUPY = """
     asfarray byte_bounds clear_memo cublas disp fromDlpack in1d make_aligned_dtype memoize sparse who
 """.split()
-# CuPy hands these to the argument's own method, so they take NumPy's arrays too.
-_BY_METHOD = "argmax argmin max mean min prod std sum var".split()
+# CuPy leaves both kinds to the argument's own methods, so that a NumPy array gives a NumPy result.
+_BY_METHOD = "max mean min prod std sum var".split()
+_ON_EITHER_SIDE = (
+    "argsort array_equal compress copy dot flip flipud ravel reshape sort squeeze transpose".split()
+)
 _ASSERTIONS = "assert_allclose assert_array_almost_equal assert_array_equal assert_array_less".split()
 
 
@@ -57,6 +61,15 @@ def _by_method(name: str) -> Callable[..., Any]:
         return getattr(a, name)(*arguments, **options)
 
     call.__name__ = name
+    return call
+
+
+def _on_either_side(ours: Callable[..., Any], numpys: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(ours)
+    def call(*arguments: Any, **options: Any) -> Any:
+        kinds = {type(each) for each in (*arguments, *options.values())}
+        return (numpys if np.ndarray in kinds and ndarray not in kinds else ours)(*arguments, **options)
+
     return call
 
 
@@ -79,7 +92,7 @@ def _on_host(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _top_level() -> Names:
     questions = "can_cast iscomplexobj isrealobj ndim result_type shape size".split()
-    return {
+    names = {
         **UFUNCS,
         **ROUTINES,
         **REARRANGING,
@@ -98,14 +111,15 @@ def _top_level() -> Names:
         ),
         "get_default_memory_pool": lambda: pools.default_pool,
         "get_default_pinned_memory_pool": lambda: pinned.default_pool,
-        "imag": lambda val: val.imag,
-        "real": lambda val: val.real,
+        "imag": lambda val: transfers.coerce(val).imag,
+        "real": lambda val: transfers.coerce(val).real,
         "is_available": lambda: True,
         "ndarray": ndarray,
         "save": _on_host(np.save),
         "take": indexing.take,
         "ufunc": ufunc,
     }
+    return names | {name: _on_either_side(names[name], getattr(np, name)) for name in _ON_EITHER_SIDE}
 
 
 def _memory() -> Names:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from offloadlab.frontends.cupy.array import ndarray, on_device
-from offloadlab.frontends.cupy.creation import asarray, empty, full
+from offloadlab.frontends.cupy.creation import empty, full
 from offloadlab.frontends.cupy.library import compute
+from offloadlab.frontends.cupy.transfers import coerce
 
 _VIEWS = """
-    atleast_1d atleast_2d atleast_3d broadcast_to diagonal expand_dims fliplr flipud moveaxis rollaxis rot90
+    broadcast_to diagonal expand_dims fliplr flipud moveaxis rollaxis rot90
     squeeze swapaxes transpose
 """.split()
 _SPLITS = "array_split hsplit split vsplit".split()
@@ -20,9 +21,15 @@ _COPYING_PADS = ("edge", "reflect", "symmetric", "wrap")
 
 def _view(function: Callable[..., Any], take: Callable[..., Any] = ndarray.view_by) -> Callable[..., Any]:
     def call(a: ndarray, *arguments: Any, **options: Any) -> Any:
-        if function.__name__.startswith("atleast") and arguments:
-            return [call(each) for each in (a, *arguments)]
         return take(on_device(a), lambda layout: function(layout, *arguments, **options))
+
+    return call
+
+
+def _at_least(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arrays: Any) -> Any:
+        views = [coerce(each).view_by(function) for each in arrays]
+        return views[0] if len(views) == 1 else views
 
     return call
 
@@ -36,9 +43,9 @@ def flip(a: ndarray, axis: Any = None) -> ndarray:
     return on_device(a).view_by(lambda layout: np.flip(layout, axis) if layout.ndim else layout)
 
 
-def broadcast_arrays(*arrays: ndarray) -> list[ndarray]:
+def broadcast_arrays(*arrays: ndarray) -> tuple[ndarray, ...]:
     shape = np.broadcast_shapes(*(each.shape for each in arrays))
-    return [on_device(each).spread_to(shape) for each in arrays]
+    return tuple(on_device(each).spread_to(shape) for each in arrays)
 
 
 def copyto(dst: ndarray, src: Any, casting: Any = "same_kind", where: Any = None) -> None:
@@ -83,16 +90,16 @@ def stack(tup: Sequence[ndarray], axis: int = 0, out: Any = None, *, dtype: Any 
 
 
 def hstack(tup: Sequence[ndarray], *, dtype: Any = None) -> ndarray:
-    parts = list(map(_view(np.atleast_1d), tup))
+    parts = list(map(_at_least(np.atleast_1d), tup))
     return concatenate(parts, int(any(part.ndim > 1 for part in parts)), dtype=dtype)
 
 
 def vstack(tup: Sequence[ndarray], *, dtype: Any = None) -> ndarray:
-    return concatenate(list(map(_view(np.atleast_2d), tup)), 0, dtype=dtype)
+    return concatenate(list(map(_at_least(np.atleast_2d), tup)), 0, dtype=dtype)
 
 
 def dstack(tup: Sequence[ndarray]) -> ndarray:
-    return concatenate(list(map(_view(np.atleast_3d), tup)), 2)
+    return concatenate(list(map(_at_least(np.atleast_3d), tup)), 2)
 
 
 def column_stack(tup: Sequence[ndarray]) -> ndarray:
@@ -100,7 +107,7 @@ def column_stack(tup: Sequence[ndarray]) -> ndarray:
 
 
 def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
-    return concatenate([asarray(arr), asarray(values)], axis)
+    return concatenate([coerce(arr), coerce(values)], axis)
 
 
 def roll(a: ndarray, shift: Any, axis: Any = None) -> ndarray:
@@ -124,7 +131,7 @@ def _repeated(a: ndarray, outer: Sequence[int], inner: Sequence[int]) -> ndarray
 
 
 def tile(A: ndarray, reps: Any) -> ndarray:
-    source, counts = on_device(A), tuple(reps) if np.iterable(reps) else (reps,)
+    source, counts = coerce(A), tuple(reps) if np.iterable(reps) else (reps,)
     source = source[(None,) * (len(counts) - source.ndim)]
     return _repeated(source, (1,) * (source.ndim - len(counts)) + counts, (1,) * source.ndim)
 
@@ -160,6 +167,7 @@ def pad(array: ndarray, pad_width: Any, mode: Any = "constant", **options: Any) 
 _COPIES = (append, column_stack, concatenate, copyto, dstack, hstack, pad, repeat, roll, stack, tile, vstack)
 REARRANGING: dict[str, Callable[..., Any]] = {
     **{name: _view(getattr(np, name)) for name in _VIEWS},
+    **{each.__name__: _at_least(each) for each in (np.atleast_1d, np.atleast_2d, np.atleast_3d)},
     **{name: _view(getattr(np, name), ndarray.views_by) for name in _SPLITS},
     **{function.__name__: function for function in (*_COPIES, broadcast_arrays, flip)},
     "ravel": lambda a, order="C": on_device(a).ravel(order),

@@ -4,13 +4,14 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 import numpy as np
 
 from offloadlab.frontends.cupy.errors import not_on_device
 from offloadlab.frontends.cupy.library import Count, arrays_in, compute, one_per_element
-from offloadlab.frontends.cupy.transfers import wait_for_size
+from offloadlab.frontends.cupy.transfers import coerce, wait_for_size
 
 _OF_ARRAYS = """
     all allclose angle any argmax argmin argpartition argsort argwhere around array_equal average bincount
@@ -21,7 +22,12 @@ _OF_ARRAYS = """
     std sum take_along_axis tensordot trace trapezoid tril triu unique unravel_index var vdot where
 """.split()
 _OF_NUMBERS = "arange eye identity indices linspace logspace tri".split()
-_LINEAR_ALGEBRA = "det inv norm solve".split()
+# These take host data too, in this many leading arguments, or in NumPy arrays after them.
+_COERCING = {
+    **dict.fromkeys("around average corrcoef cov diag diff gradient round tril triu unique".split(), 1),
+    **dict.fromkeys(("allclose", "isclose"), 2),
+    **dict.fromkeys(("einsum", "histogram"), 0),
+}
 _SIZED_BY_DATA = "argwhere bincount compress extract flatnonzero nonzero unique".split()
 
 
@@ -71,12 +77,24 @@ def _positional_names(function: Callable[..., Any]) -> list[str]:
     return []
 
 
+def _coerced(value: Any, position: int, leading: int) -> Any:
+    is_data = position < leading and isinstance(value, list | tuple | np.ndarray)
+    return coerce(value) if is_data or position and isinstance(value, np.ndarray) else value
+
+
 def routine(function: Callable[..., Any], takes_arrays: bool = True) -> Callable[..., Any]:
     name, positional = function.__name__, _positional_names(function)
 
     def call(*arguments: Any, **options: Any) -> Any:
+        if unknown := options.keys() & {"initial", "where"}:
+            raise TypeError(f"{name}() got an unexpected keyword argument '{unknown.pop()}'")
+        if name in _COERCING:
+            arguments = tuple(_coerced(each, at, _COERCING[name]) for at, each in enumerate(arguments))
+            options = {key: _coerced(each, 1, 0) if key != "out" else each for key, each in options.items()}
         if takes_arrays and arguments and isinstance(arguments[0], list | tuple | range):
             raise not_on_device(arguments[0])
+        if name == "dot" and any(map(np.isscalar, arguments)):
+            raise TypeError("`dot` takes two CuPy arrays")
         if "out" in positional:
             position = positional.index("out")
             options.update(zip(positional[position:], arguments[position:], strict=False))
@@ -84,9 +102,24 @@ def routine(function: Callable[..., Any], takes_arrays: bool = True) -> Callable
         result = compute(name, function, arguments, options, _COUNTS.get(name, one_per_element))
         if name in _SIZED_BY_DATA or name == "where" and len(arguments) == 1:
             wait_for_size()
-        return result
+        return list(result) if name == "gradient" and isinstance(result, tuple) else result
 
     call.__name__ = call.__qualname__ = name
+    return call
+
+
+def _unchecked(function: Callable[..., Any]) -> Callable[..., Any]:
+    """CuPy does not wait to learn that a matrix is singular, and returns what is not a number."""
+
+    @wraps(function)
+    def call(matrix: Any, *right: Any) -> Any:
+        try:
+            return function(matrix, *right)
+        except np.linalg.LinAlgError as error:
+            if "Singular" not in str(error):
+                raise
+            return function(matrix * np.nan, *right)
+
     return call
 
 
@@ -94,4 +127,7 @@ ROUTINES = {
     **{name: routine(getattr(np, name)) for name in _OF_ARRAYS},
     **{name: routine(getattr(np, name), takes_arrays=False) for name in _OF_NUMBERS},
 }
-LINALG = {name: routine(getattr(np.linalg, name)) for name in _LINEAR_ALGEBRA}
+LINALG = {
+    function.__name__: routine(function)
+    for function in (np.linalg.det, np.linalg.norm, _unchecked(np.linalg.inv), _unchecked(np.linalg.solve))
+}

@@ -35,7 +35,7 @@ def _free(address: int) -> None:
 def _register(address: int, size: int, flags: int) -> None:
     if address in _registered:
         raise CUDARuntimeError("cudaErrorHostMemoryAlreadyRegistered: the memory is already mapped")
-    _registered[address] = HostBuffer(context.driver(), size, "pinned", registered=address)
+    _registered[address] = HostBuffer(context.driver(), int(size), "pinned", registered=address)
 
 
 def _unregister(address: int) -> None:

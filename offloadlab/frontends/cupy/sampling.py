@@ -8,6 +8,7 @@ import numpy as np
 from offloadlab.frontends.cupy.array import ndarray, on_device
 from offloadlab.frontends.cupy.errors import Partial
 from offloadlab.frontends.cupy.library import compute
+from offloadlab.frontends.cupy.transfers import coerce
 
 # Each with the number of arguments that come before `dtype`.
 _STATE_SAMPLERS = {
@@ -30,6 +31,9 @@ _GENERATOR_SAMPLERS = """
 
 
 def _draw(source: Any, name: str, arguments: Any, options: dict[str, Any], dtype: Any = None) -> Any:
+    if name == "random_sample" and np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError("cupy.random only supports float32 and float64")
+
     def sample(*given: Any, **named: Any) -> Any:
         values = np.asarray(getattr(source, name)(*given, **named), dtype)
         # Rounding to float32 must not reach 1.
@@ -56,7 +60,7 @@ class RandomState(Partial):
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         if size is None:
             raise NotImplementedError("choice() without specifying size is not supported yet")
-        a, p = (each.tolist() if isinstance(each, np.ndarray) else each for each in (a, p))
+        a, p = (coerce(each) if isinstance(each, np.ndarray) else each for each in (a, p))
         return _draw(self._source, "choice", (a, size, replace, p), {})
 
     def permutation(self, a: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from offloadlab.findings import Finding
 from offloadlab.frontends import context
-from offloadlab.frontends.cupy.array import ndarray, on_device
+from offloadlab.frontends.cupy.array import ndarray, on_device, scalar_of
 
 _C_TYPES = {
     "bool": "bool",
@@ -119,7 +119,7 @@ class Signature:
 def _typed(bound: Bound, dtype: np.dtype[Any]) -> Bound:
     if isinstance(bound.value, ndarray):
         return bound
-    return Bound(bound.parameter, np.asarray(bound.value).astype(dtype)[()])
+    return Bound(bound.parameter, scalar_of(bound.value, dtype))
 
 
 def loop_shape(arguments: list[Bound], size: int | None = None) -> tuple[int, ...]:

@@ -36,6 +36,8 @@ def get(
     blocking: bool = True,
 ) -> NDArray[Any]:
     if out is None:
+        if order.upper() == "K":
+            raise ValueError("unsupported order: K")
         out = np.empty(array.shape, array.dtype, "F" if order_like(array, order) == "F" else "C")
     _require_twin(array, out)
     if not out.flags.forc:
@@ -70,6 +72,11 @@ def upload(
         # One value travels as a kernel's argument.
         array.fill(host)
     return array
+
+
+def coerce(values: Any) -> ndarray:
+    """For the few functions of CuPy's that do take host data, and copy it without a word."""
+    return on_device(values) if is_on_device(values) else upload(values, implicit=True)
 
 
 def fetch(array: ndarray) -> NDArray[Any]:

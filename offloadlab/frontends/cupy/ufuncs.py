@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from offloadlab.frontends import context
-from offloadlab.frontends.cupy.array import ndarray, on_device
+from offloadlab.frontends.cupy.array import is_on_device, ndarray, on_device
 from offloadlab.frontends.cupy.errors import Partial, not_on_device
 from offloadlab.frontends.cupy.indexing import set_item
 from offloadlab.frontends.cupy.library import compute
@@ -31,7 +31,7 @@ class ufunc(Partial):
         if not self.nin <= len(arguments) <= self.nargs:
             raise TypeError(f"Wrong number of arguments for '{self.name}': it takes {self.nin}")
         for argument in arguments:
-            if isinstance(argument, list | tuple | range | str):
+            if isinstance(argument, list | tuple | range | str | np.ndarray) and not is_on_device(argument):
                 raise not_on_device(argument)
         if outputs := tuple(each for each in arguments[self.nin :] if each is not None):
             options["out"] = outputs
