@@ -366,7 +366,7 @@ def test_benchmark_says_when_it_leaves_effects_out(device, cp):
         ("a.toDlpack()", "ndarray.toDlpack"),
         ("cp.maximum.reduce(a)", "cupy.maximum.reduce"),
         ("cp.cuda.Stream().begin_capture()", "Stream.begin_capture"),
-        ("cp.cuda.Device().attributes['EccEnabled']", "EccEnabled"),
+        ("cp.cuda.Device().attributes['MaxTexture1DWidth']", "MaxTexture1DWidth"),
         ("cp.random.zipf(2)", "cupy.random.zipf"),
         ("cp.ElementwiseKernel('T x', 'T y', 'y = x')(a + 1j)", "complex64"),
         ("cp.RawKernel('#include <cupy/complex.cuh>', 'k').compile()", "cupy/complex.cuh"),
