@@ -14,8 +14,8 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-# The model's constants were fitted to the first sizes and kernels, and the rest were held out.
-MEBIBYTES = (1, 4, 16, 64, 256, 2, 10, 36, 100)
+# The model's constants were fitted to a separate run, which shared only the first and last of these sizes.
+MEBIBYTES = (1, 3, 6, 12, 24, 48, 80, 150, 256)
 MODULE = cp.RawModule(
     code=r"""
 #define KERNEL extern "C" __global__ void

@@ -21,6 +21,10 @@ class Profile:
     memory_bytes_per_second: float
     float32_per_second: float
     float64_per_second: float
+    cache_bytes: int
+    kilohertz: int
+    memory_kilohertz: int
+    memory_bus_bits: int
     shared_per_block: int = 48 * 1024
     reserved_shared_per_block: int = 1024
     registers_per_multiprocessor: int = 65536
@@ -45,6 +49,15 @@ class Profile:
             "MaxSharedMemoryPerMultiprocessor": self.shared_per_multiprocessor,
             "MaxRegistersPerBlock": self.registers_per_multiprocessor,
             "MaxRegistersPerMultiprocessor": self.registers_per_multiprocessor,
+            "TotalConstantMemory": 64 << 10,
+            "L2CacheSize": self.cache_bytes,
+            "ClockRate": self.kilohertz,
+            "MemoryClockRate": self.memory_kilohertz,
+            "GlobalMemoryBusWidth": self.memory_bus_bits,
+            "SingleToDoublePrecisionPerfRatio": round(self.float32_per_second / self.float64_per_second),
+            "AsyncEngineCount": 2,
+            **dict.fromkeys(("ConcurrentKernels", "ConcurrentManagedAccess", "GpuOverlap"), 1),
+            **dict.fromkeys(("TccDriver", "Integrated", "ComputeMode", "EccEnabled"), 0),
             "ComputeCapabilityMajor": self.compute_capability[0],
             "ComputeCapabilityMinor": self.compute_capability[1],
             **{f"MaxBlockDim{axis}": size for axis, size in zip("XYZ", self.max_block, strict=True)},
@@ -83,4 +96,8 @@ H100 = Profile(
     memory_bytes_per_second=2.95e12,
     float32_per_second=66.9e12,
     float64_per_second=33.5e12,
+    cache_bytes=50 << 20,
+    kilohertz=1_980_000,
+    memory_kilohertz=2_619_000,
+    memory_bus_bits=5120,
 )

@@ -31,6 +31,9 @@ SOUND = {
         __shared__ bool last; a[i] = t; __syncthreads();
         if (t == 0) { __threadfence(); last = atomicAdd(out, 1) == gridDim.x - 1; }
         __syncthreads(); if (last) out[1 + t] = a[t] + a[64 + t];""",
+    "the last block resets the ticket counter": """
+        if (t == 0 && atomicInc((unsigned*)out, 2) == 1) *out = 0;""",
+    "a block's own atomics on its own counter": "atomicAdd_block(out + blockIdx.x, 1);",
     "return after work, before a barrier": """
         __shared__ int s[64];
         if (t >= 40) { out[i] = 0; return; }
@@ -63,6 +66,12 @@ FAULTY = {
     "a write after the fence is not covered": ("race", """
         if (t == 0 && blockIdx.x == 0) { __threadfence(); out[1] = 5; atomicExch(out, 1); }
         if (t == 0 && blockIdx.x == 1) { while (!atomicAdd(out, 0)) {} out[2] = ((volatile int*)out)[1]; }"""),
+    "a ticket with no fence does not cover a volatile write": ("race", """
+        volatile int* shares = out + 1;
+        if (t == 0) { shares[blockIdx.x] = 5; if (atomicAdd(out, 1) == 1) a[0] = shares[0] + shares[1]; }"""),
+    "a ticket with no fence does not cover another atomic": ("race", """
+        if (t == 0) { atomicAdd(out + 1, 5); if (atomicAdd(out, 1) == 1) a[0] = out[1]; }"""),
+    "a block's atomic does not reach another block": ("race", "atomicAdd_block(out, 1);"),
     "a flag read with no barrier": (
         "race", "__shared__ int flag; if (t == 0) flag = 0; __syncthreads(); if (t == 63) flag = 1; out[i] = flag;"),
     "the last reader then writes": ("race", "int v = a[0]; if (t == 63 && blockIdx.x == 1) a[0] = v + 1; out[i] = v;"),

@@ -25,6 +25,7 @@ WRONG = {
     "fixed grid": ("vector-add", "cuda", [(ROUND_UP, "1024")], "wrong_result", "`out[262144]`"),
     "block index forgotten": ("vector-add", "numba", [("cuda.grid(1)\n", "cuda.threadIdx.x\n")], "wrong_result", "`out[256]`"),
     "no extern C": ("vector-add", "cuda", [('extern "C" ', "")], "compile_error", 'extern "C"'),
+    "host header": ("vector-add", "cuda", [('extern "C" ', '#include <stdio.h>\nextern "C" ')], "compile_error", "need no header"),
     "missing semicolon": ("vector-add", "cuda", [("b[i];", "b[i]")], "compile_error", 'expected a ";"'),
     "unknown name in Numba": ("vector-add", "numba", [("+ b[i]", "+ c[i]")], "compile_error", "'c'"),
     "misspelt index": ("vector-add", "numba", [("cuda.grid(1)\n", "cuda.threadidx.x\n")], "compile_error", "`threadIdx`?"),
@@ -52,6 +53,9 @@ WRONG = {
     "returns before loading": ("matmul-tiled", "numba", [("    total = float32(0)\n", "    total = float32(0)\n    if row >= m or column >= n:\n        return\n")], "uninitialised", "`tile_"),
     "last tile dropped": ("matmul-tiled", "numba", [("range(0, k, TILE)", "range(0, max(k // TILE, 1) * TILE, TILE)")], "wrong_result", "should be"),
     "+= for an atomic": ("sum", "cuda", [("atomicAdd(out, partial[0])", "*out += partial[0]")], "race", "two blocks"),
+    "two atomics for one": ("sum", "cuda", [("atomicAdd(out, partial[0])", "atomicExch(out, atomicAdd(out, 0.0f) + partial[0])")], "wrong_result", "right in one order"),
+    "compare-and-swap with no loop": ("sum", "cuda", [("atomicAdd(out, partial[0]);", "{ float old = *out; atomicCAS((int*)out, __float_as_int(old), __float_as_int(old + partial[0])); }")], "wrong_result", "right in one order"),
+    "first block zeroes the total": ("sum", "cuda", [("atomicAdd(out, partial[0]);", "{ if (!blockIdx.x) atomicExch(out, 0.0f); atomicAdd(out, partial[0]); }")], "wrong_result", "right in one order"),
     "lockstep assumed": ("sum", "cuda", [("    __syncthreads();", "    if (half >= 32) __syncthreads();")], "race", "lockstep"),
     "barrier in the branch": ("sum", "numba", [("partial[t + half]\n", "partial[t + half]\n            cuda.syncthreads()\n")], "barrier_divergence", "barrier"),
     "no stride": ("sum", "numba", [("a.size, cuda.gridsize(1)", "a.size, a.size")], "wrong_result", "should be"),
@@ -61,6 +65,7 @@ WRONG = {
     "++ for an atomic": ("histogram", "cuda", [("atomicAdd(&own[a[i]], 1)", "own[a[i]]++")], "race", "atomicAdd"),
     "signed bytes": ("histogram", "cuda", [("unsigned char", "char")], "out_of_bounds", "`own[-"),
     "no barrier before merging": ("histogram", "cuda", [("  __syncthreads();\n", "")], "race", "atomically"),
+    "counters of 16 bits": ("histogram", "cuda", [("bins[t], own[t])", "bins[t], own[t] & 65535)"), (", 1024)", ", 64)")], "wrong_result", "should be"),
     "int64 bins": ("histogram", "cuda", [("(a, bins, cp", "(a, cp.zeros(256, int), cp")], "bad_argument", "array of int64"),
 }  # fmt: skip
 
@@ -73,7 +78,8 @@ SLOW = {
     "one block": ("sum", "numba", [(", 1024)", ", 1)")], 5, "add_up["),
     "an atomic for every thread": ("sum", "cuda", [("partial[t] = total;", "partial[t] = 0; atomicAdd(out, total);")], 7, "atomicAdd"),
     "global bins": ("histogram", "numba", [("add(own, a[i]", "add(bins, a[i]")], 7, "add(bins, a[i]"),
-    "tiles of 8": ("matmul-tiled", "numba", [("TILE = 16", "TILE = 8")], 8.5, "tile_"),
+    "every block reads everything": ("histogram", "cuda", [("i = blockIdx.x * blockDim.x + t", "i = t"), ("gridDim.x * blockDim.x) atomicAdd", "blockDim.x) if (a[i] == blockIdx.x) atomicAdd"), ("count((blocks,)", "count((256,)")], 6, "for (int i"),
+    "tiles of 8": ("matmul-tiled", "numba", [("TILE = 16", "TILE = 8")], 8, "tile_"),
 }  # fmt: skip
 
 

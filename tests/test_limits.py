@@ -62,6 +62,12 @@ def test_endless_kernel_is_stopped_on_its_line(tmp_path, language, edit):
     assert "out" in code_at(result.faults[0].place)
 
 
+def test_right_answer_that_is_too_slow_at_the_large_size_keeps_its_correctness_marks(tmp_path):
+    result = graded(tmp_path, solution("vector-add", "cuda"), limits=Limits(large_case_instructions=10_000))
+    assert (result.faults, result.score, result.marks) == ([], 5, [])
+    assert "too slow" in result.findings[0].message
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -116,6 +116,11 @@ def test_a_cached_kernel_gets_the_same_findings(device, tmp_path, monkeypatch):
     assert any("`tile[" in fault.message and fault.place.line == 7 for fault in runs[1])
 
 
+def test_detect_finds_a_supported_device(device, capsys):
+    assert cuda.detect()
+    assert "H100" in capsys.readouterr().out
+
+
 def test_what_is_not_modelled_says_so_by_name(device):
     with pytest.raises(NotImplementedError, match="get_ipc_handle") as raised:
         cuda.device_array(1).get_ipc_handle()

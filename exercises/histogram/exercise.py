@@ -18,8 +18,7 @@ def oracle(a):
 
 
 def sizes(rng):
-    # The last is all one value, more often than a 16-bit counter can hold.
-    return [*((length, 0) for length in awkward_lengths(rng)), (70_001, BINS - 1)]
+    return [(length, 0) for length in awkward_lengths(rng)]
 
 
 def baseline(a, bins):
@@ -27,6 +26,7 @@ def baseline(a, bins):
 
 
 many_blocks = spread(1)
+reads_once = coalesced(1, least_bytes=COUNTED, needs=many_blocks)
 
 EXERCISE = Exercise(
     id="histogram",
@@ -43,17 +43,20 @@ EXERCISE = Exercise(
     oracle=oracle,
     sizes=sizes,
     counted_size=(COUNTED, 0),
+    # All one value, which overflows any narrow counter.
+    large_sizes=[(COUNTED, BINS - 1)],
     timed_size=(1 << 27, 0),
     targets=[
         many_blocks,
-        coalesced(1, least_bytes=COUNTED, needs=many_blocks),
+        reads_once,
         few_atomics(
             3,
             "global",
             COUNTED,
             limit=15,
             half_limit=40,
-            needs=many_blocks,
+            # A block for each bin needs few atomics, and reads the input 256 times.
+            needs=reads_once,
             advice=(
                 "Give each block its own bins in shared memory, and add them to the result once at the end."
                 " That pays only if a block counts far more elements than there are bins."

@@ -9,11 +9,11 @@ every value equally likely.
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.
-- 1 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 1 for spread. The busiest block does at most 2% of the work (half marks up to 10).
 - 1 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
-  to 2). It needs marks for spread.
+  to 2). It earns no larger a share than spread.
 - 3 for global atomics. Atomics in global memory number at most 15 for every 100 elements (half
-  marks up to 40). It needs marks for spread.
+  marks up to 40). It earns no larger a share than traffic.
 
 Grade it with `offloadlab check` and this file's name.
 """

@@ -22,7 +22,7 @@ def oracle(a, b):
 def sizes(rng):
     unknown = tuple(map(int, rng.integers((35, 67, 99), (63, 95, 127)) | 1))
     edges = [(16, 16, 16), (15, 17, 16), (17, 15, 33), (32, 32, 32), (33, 65, 31)]
-    return [(1, 1, 1), (2, 3, 1), (3, 1, 2), *edges, (1, 1025, 1), (257, 2, 3), (3, 2, 257), unknown, unknown]
+    return [(1, 1, 1), (2, 3, 1), (3, 1, 2), *edges, (1, 513, 1), (257, 2, 3), (3, 2, 257), unknown, unknown]
 
 
 def baseline(a, b, out):

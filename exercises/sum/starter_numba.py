@@ -9,13 +9,13 @@ The targets are counted at length 2,200,000.
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.
-- 1 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 1 for spread. The busiest block does at most 2% of the work (half marks up to 10).
 - 1 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
-  to 2). It needs marks for spread.
+  to 2). It earns no larger a share than spread.
 - 2 for global atomics. Atomics in global memory number at most 1 for every 100 elements (half marks
-  up to 4). It needs marks for spread.
+  up to 4). It earns no larger a share than spread.
 - 1 for shared atomics. Atomics in shared memory number at most 10 for every 100 elements (half
-  marks up to 25). It needs marks for global atomics.
+  marks up to 25). It earns no larger a share than global atomics.
 
 Grade it with `offloadlab check` and this file's name.
 """

@@ -9,11 +9,11 @@ targets are counted at 1024 x 1152.
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.
-- 1 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 1 for spread. The busiest block does at most 2% of the work (half marks up to 10).
 - 2 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
-  to 2). It needs marks for spread.
+  to 2). It earns no larger a share than spread.
 - 2 for banks. A warp's shared memory access takes at most 2.25 passes on average (half marks up to
-  3.5). It needs marks for traffic.
+  3.5). It earns no larger a share than traffic.
 
 Grade it with `offloadlab check` and this file's name.
 """

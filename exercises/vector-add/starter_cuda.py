@@ -8,9 +8,9 @@ arrives unset, and `a` and `b` must not change. The targets are counted at lengt
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.
-- 3 for spread. The busiest block does at most 2% of the work (half marks up to 4).
+- 3 for spread. The busiest block does at most 2% of the work (half marks up to 10).
 - 2 for traffic. Global memory moves at most 1.25 times the bytes that the job needs (half marks up
-  to 2). It needs marks for spread.
+  to 2). It earns no larger a share than spread.
 
 Grade it with `offloadlab check` and this file's name.
 """

@@ -59,7 +59,7 @@ def _connect_numba() -> None:
 
 
 def install(driver: Driver) -> None:
-    """Call this before the program imports CuPy. Calling it again switches to another device."""
+    """Call this before the program imports CuPy. Numba kernels stay with the device that first ran them."""
     context.use(driver)
     if not any(isinstance(finder, _Importer) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Importer())

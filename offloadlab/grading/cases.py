@@ -59,11 +59,12 @@ class Case:
         element, index = _element(name, wrong)
         right = expected.values[index]
         message = f"{element} is {got[index]:.8g} and should be {right:.8g}{_how_many(wrong)}."
-        return Finding(
-            "wrong_result",
-            message,
-            advice="Work this element out by hand, and follow the threads that make it.",
-        )
+        advice = "Work this element out by hand, and follow the threads that make it."
+        if np.isnan(got[index]):
+            advice = (
+                "NaN usually comes from a variable that was never given a value, such as a running total."
+            )
+        return Finding("wrong_result", message, advice=advice)
 
 
 def _size(shape: tuple[int, ...]) -> str:

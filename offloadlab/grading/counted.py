@@ -19,6 +19,10 @@ from offloadlab.trace import Trace
 from offloadlab.vgpu.device import Device
 from offloadlab.vgpu.launching import Budget
 
+_DEPENDS_ON_ORDER = (
+    "It is right in one order of blocks and warps, and wrong in another, and a GPU may choose any. Each"
+    " atomic is one step, but other threads can come between two of them."
+)
 _SHORTEST_ROW_BYTES = 64
 _KERNELS_DO_THE_WORK = (
     "In this exercise your own kernels must do the work, with the data staying on the device."
@@ -35,6 +39,7 @@ class CountedRun:
         self.printed = ""
         self.trace = Trace()
         self.failed_case = ""
+        self.too_slow = False
 
     def _print(self, text: str) -> bool:
         self.printed += text
@@ -43,25 +48,57 @@ class CountedRun:
     def run(self, path: Path) -> list[Finding]:
         """The first failing case's faults, or else the hints."""
         # What the file launches while it is imported is the student's own testing.
-        if error := self._ask(Load(str(path)), self.limits.counted_case_instructions):
+        if error := self._ask(Load(str(path)), self.limits.large_case_instructions):
             return [error]
-        hints = Trace()
-        sizes = [(size, False) for size in self.exercise.sizes(self.rng)] + [
-            (self.exercise.counted_size, True)
-        ]
-        for size, is_counted in sizes:
-            case = Case.draw(self.exercise, self.rng, size)
-            error, wrong = self._attempt(case, is_counted, blind=False)
-            self.trace = self.device.trace
-            if error:
-                self.trace.add(error)
-            faults = self.trace.faults or wrong or list(self._borrowed_work(size, is_counted))
+        exercise, hints = self.exercise, Trace()
+        small = list(exercise.sizes(self.rng))
+        cases = [(size, False) for size in small]
+        for size, is_large in cases + [
+            (size, True) for size in (*exercise.large_sizes, exercise.counted_size)
+        ]:
+            faults = self._faults(size, is_large)
+            if is_large and self._only_ran_out(faults):
+                self.failed_case, self.too_slow = "", True
+                message = (
+                    "The kernels are right at every small size, and too slow to finish a large one."
+                    f" {faults[0].message}"
+                )
+                advice = "No target can be counted. Look for work that every thread repeats."
+                return [Finding("missed_target", message, faults[0].place, advice, "target")]
             if faults:
-                self.failed_case = case.description
                 return faults
             for hint in self.trace.findings:
                 hints.add(hint)
-        return hints.findings
+        return self._faults_in_another_order(small[-1]) or hints.findings
+
+    def _faults(self, size: Any, is_large: bool) -> list[Finding]:
+        case = Case.draw(self.exercise, self.rng, size)
+        error, wrong = self._attempt(case, is_large, blind=False)
+        self.trace = self.device.trace
+        if error:
+            self.trace.add(error)
+        faults = self.trace.faults or wrong or list(self._borrowed_work(size, is_large))
+        self.failed_case = case.description if faults else ""
+        return faults
+
+    def _only_ran_out(self, faults: list[Finding]) -> bool:
+        return [fault.kind for fault in faults] == ["timeout"] and self.device.budget.warp_instructions < 0
+
+    def _faults_in_another_order(self, small_size: Any) -> list[Finding]:
+        """The race check covers every order of plain accesses, but not of atomics."""
+        counted, self.device.contrary = self.trace, True
+        uses_atomics = counted.total("global_atomics") + counted.total("shared_atomics")
+        for size in (small_size, self.exercise.counted_size) if uses_atomics else ():
+            faults = self._faults(size, is_large=size is not small_size)
+            # Interleaving multiplies a sound retry loop's passes, so running out proves nothing.
+            if self._only_ran_out(faults):
+                break
+            for fault in faults:
+                fault.advice = _DEPENDS_ON_ORDER if fault.kind == "wrong_result" else fault.advice
+            if faults:
+                return faults
+        self.trace, self.failed_case = counted, ""
+        return []
 
     def _ask(self, command: Command, instructions: int) -> Finding | None:
         self.device.synchronize(None, None)
@@ -75,15 +112,19 @@ class CountedRun:
             error.severity = "fault"
         return error
 
-    def _attempt(self, case: Case, is_counted: bool, blind: bool) -> tuple[Finding | None, list[Finding]]:
+    def _attempt(self, case: Case, is_large: bool, blind: bool) -> tuple[Finding | None, list[Finding]]:
         """What stopped `solve`, and what is wrong with the arrays."""
         arguments = {name: self._place(name, value) for name, value in case.arguments.items()}
         inputs = {arguments[name].view.address: array.tobytes() for name, array in case.inputs.items()}
         # The library may combine partial results, as long as the kernels have done most of the work.
-        allowance = sum(map(len, inputs.values())) / 2 - 1 if is_counted else math.inf
-        shortest_run = (_SHORTEST_ROW_BYTES if is_counted else 1) * self.exercise.only_rearranges
+        allowance = sum(map(len, inputs.values())) / 2 - 1 if is_large else math.inf
+        shortest_run = (_SHORTEST_ROW_BYTES if is_large else 1) * self.exercise.only_rearranges
         self.gate.watch(inputs, allowance, shortest_run, blind)
-        budget = self.limits.counted_case_instructions if is_counted else self.limits.small_case_instructions
+        budget = (
+            self.limits.large_case_instructions
+            if is_large and not self.device.contrary
+            else self.limits.small_case_instructions
+        )
         error = self._ask(Solve(list(arguments.values())), budget)
         memory = self.device.memory
         now = {
@@ -110,10 +151,10 @@ class CountedRun:
             memory.write(view, bytes(dtype.itemsize))
         return Argument(name, dtype.str, view)
 
-    def _borrowed_work(self, size: Any, is_counted: bool) -> Iterator[Finding]:
+    def _borrowed_work(self, size: Any, is_large: bool) -> Iterator[Finding]:
         """Printing an input is harmless and computing from it is not, so try again with it hidden."""
         if self.gate.looked:
-            _, wrong = self._attempt(Case.draw(self.exercise, self.rng, size), is_counted, blind=True)
+            _, wrong = self._attempt(Case.draw(self.exercise, self.rng, size), is_large, blind=True)
             if wrong:
                 message = "The result is right, but NumPy or CuPy's library computes it."
                 yield Finding("not_offloaded", message, advice=_KERNELS_DO_THE_WORK)

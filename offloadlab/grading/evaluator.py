@@ -134,14 +134,14 @@ def _count(result: Grade, exercise: Exercise, limits: Limits, rng: np.random.Gen
     result.failed_case, result.trace = run.failed_case, run.trace
     result.output = worker.output.decode(errors="replace") + run.printed
     if not result.faults:
-        result.marks, missed = judge(exercise.targets, run.trace)
+        result.marks, missed = judge(() if run.too_slow else exercise.targets, run.trace)
         result.findings = missed + result.findings
         result.counted_score = exercise.correctness_points + sum(mark.points for mark in result.marks)
 
 
 def _time(result: Grade, exercise: Exercise, rng: np.random.Generator) -> None:
-    if result.marks and not result.marks[0].points:
-        message = "The answer is not timed: with its work in so few blocks, it could hold the GPU for hours."
+    if not result.marks or not result.marks[0].points:
+        message = "The answer is not timed: at a large size it could hold the GPU for hours."
         result.findings.append(Finding("not_timed", message, severity="hint"))
         return
     try:

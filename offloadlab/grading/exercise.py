@@ -44,6 +44,7 @@ class Exercise:
     oracle: takes the inputs by name, and gives what each output must hold.
     sizes: `(rng)` gives the small and awkward sizes, easiest first.
     counted_size: where the targets are measured on the virtual GPU.
+    large_sizes: any others that need as many instructions as that.
     timed_size: where a real GPU is timed, beside the declaration's own function `baseline`.
     timed_operations: the float operations that this size needs, if they set the hardware's floor.
     only_rearranges: a library copy could do the whole job, and so may not reorder elements.
@@ -59,6 +60,7 @@ class Exercise:
     counted_size: Any
     timed_size: Any
     targets: Sequence[Target]
+    large_sizes: Sequence[Any] = ()
     timed_operations: int = 0
     only_rearranges: bool = False
     correctness_points: float = 5.0
@@ -100,6 +102,7 @@ def awkward_lengths(rng: np.random.Generator) -> list[int]:
         1024,
         1025,
         4096,
+        70_001,
         *unknown,
         unknown[-1],
     ]

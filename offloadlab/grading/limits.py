@@ -17,5 +17,5 @@ class Limits:
     device_bytes: int = 512 * MIB
     ptx_bytes: int = 8 * MIB
     launches_per_call: int = 10_000
-    small_case_instructions: int = 50_000_000
-    counted_case_instructions: int = 500_000_000
+    small_case_instructions: int = 100_000_000
+    large_case_instructions: int = 500_000_000

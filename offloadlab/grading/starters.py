@@ -23,7 +23,7 @@ def statement(exercise: Exercise) -> str:
     """The task and its marks."""
     lines = [f"- {exercise.correctness_points:g} for right results at every size, with no fault."]
     for target in exercise.targets:
-        needs = f" It needs marks for {target.needs.name}." if target.needs else ""
+        needs = f" It earns no larger a share than {target.needs.name}." if target.needs else ""
         lines.append(
             f"- {target.points:g} for {target.name}. {target.goal} (half marks up to"
             f" {target.half_limit:g}).{needs}"

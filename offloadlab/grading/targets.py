@@ -15,8 +15,8 @@ class Target:
     """`measure` must be at most `limit` for the points, or at most `half_limit` for half of them.
 
     `claim` words a value, as in "Moves {} times the least possible bytes". `blame` scores a source
-    line's share of the fault, and `explain` says what that line did. A target earns nothing unless
-    the one that it `needs` has earned something, so that avoiding the work is no way to meet it.
+    line's share of the fault, and `explain` says what that line did. A target earns no larger a share
+    than the one that it `needs`, so that avoiding the work is no way to meet it.
     """
 
     name: str
@@ -45,23 +45,27 @@ class Mark:
     max_points: float
 
 
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def judge(targets: Sequence[Target], trace: Trace) -> tuple[list[Mark], list[Finding]]:
     marks: dict[str, Mark] = {}
     findings = []
     for target in targets:
         value = target.measure(trace)
         share = 1.0 if value <= target.limit else 0.5 if value <= target.half_limit else 0.0
-        blocked = target.needs is not None and not marks[target.needs.name].points
-        earned = 0.0 if blocked else share * target.points
+        allowed = marks[target.needs.name].points / target.needs.points if target.needs else 1.0
+        earned = min(share, allowed) * target.points
         marks[target.name] = Mark(target.name, target.goal, value, target.limit, earned, target.points)
-        if share < 1 and not blocked:
+        if share < allowed:
             findings.append(_missed(target, value, trace))
     return list(marks.values()), findings
 
 
 def _missed(target: Target, value: float, trace: Trace) -> Finding:
     place: Place | None = trace.launches[0].place if trace.launches else None
-    message = f"{target.claim.format(f'{value:.3g}')}, and the target is at most {target.limit:g}."
+    message = f"{target.claim.format(figure(value))}, and the target is at most {target.limit:g}."
     lines = trace.by_line()
     worst = max(sorted(lines), key=lambda line: target.blame(lines[line]), default=None)
     if worst and target.blame(lines[worst]) > 0:
@@ -107,7 +111,7 @@ def spread(points: float, percent: float = 2.0) -> Target:
         claim="The busiest block does {}% of the work",
         measure=measure,
         limit=percent,
-        half_limit=2 * percent,
+        half_limit=max(2 * percent, 10),
         advice=(
             "A block runs on one of the GPU's hundred or so multiprocessors, and the others stand idle."
             " Launch many blocks, and give each thread a small part."

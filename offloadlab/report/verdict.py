@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from offloadlab.grading.evaluator import Grade
+from offloadlab.grading.targets import figure
 
 Tone = Literal["good", "target", "fault", "ungraded"]
 
@@ -31,11 +32,12 @@ def marks(grade: Grade) -> Iterator[MarkLine]:
     points = grade.exercise.correctness_points
     yield MarkLine(f"{points:g} / {points:g}", "good", "Right results at every size, with no fault")
     for mark in grade.marks:
-        held_back = ", but an earlier target comes first" * (mark.value <= mark.limit and not mark.points)
+        is_held_back = mark.value <= mark.limit and mark.points < mark.max_points
+        held_back = ", but an earlier target comes first" * is_held_back
         yield MarkLine(
             f"{mark.points:g} / {mark.max_points:g}",
             "good" if mark.points == mark.max_points else "target",
-            f"{mark.goal}: yours is {mark.value:.3g}{held_back}",
+            f"{mark.goal}: yours is {figure(mark.value)}{held_back}",
         )
 
 

@@ -79,7 +79,9 @@ class ArenaPlan:
         # Each block starts with its arrays unset. The stack is large and always written first.
         self.marks_offset, self.marks_bytes = self.size, 0
         for index in sorted(self.regions, key=lambda index: self.variables[index].name == STACK):
-            self.regions[index].marks = self._reserve(self._footprint(self.regions[index]))
+            # What is cleared of the driver's own shared memory is the data itself.
+            cleared = "data" if self.variables[index].name == specials.RESERVED_SHARED else "marks"
+            setattr(self.regions[index], cleared, self._reserve(self._footprint(self.regions[index])))
             if self.variables[index].name != STACK:
                 self.marks_bytes = self.size - self.marks_offset
 

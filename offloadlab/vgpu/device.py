@@ -51,6 +51,8 @@ class Device:
     ) -> None:
         self.profile, self.memory, self.budget = profile, Memory(memory_bytes), Budget()
         self.modules: list[LoadedModule] = []
+        # Atomics never race, so a mistake made with them shows only under another legal order.
+        self.contrary = False
         self.lock = threading.RLock()
         self._dispatcher = Dispatcher()
         self._streams = self._dispatcher.streams
@@ -118,6 +120,7 @@ class Device:
             )
         else:
             seconds = timing.streaming(self.profile, used[0].nbytes + used[1].nbytes)
+            self._dispatcher.streams.spend(timing.LAUNCH_FROM["library"])
             self._dispatcher.copy_within_device(max(source.nbytes, destination.nbytes), seconds, used, origin)
 
     @_call
@@ -131,6 +134,7 @@ class Device:
             self.memory.write(view, content)
         bytes_read, bytes_written = (sum(each.nbytes for each in used) for used in (reads, writes))
         seconds = timing.streaming(self.profile, bytes_read + bytes_written, work.operations)
+        self._dispatcher.streams.spend(timing.LAUNCH_FROM["library"])
         self._dispatcher.compute(work.name, seconds, reads + writes, origin)
         record = LibraryLaunch(work.name, bytes_read, bytes_written, work.operations, origin.place, seconds)
         self.trace.library_launches.append(record)
@@ -216,4 +220,4 @@ class Device:
         kernel = self.modules[launch.module].kernel(launch.kernel)
         if kernel is None or len(data) != kernel.parameter_bytes:
             raise stop("bad_argument", f"The arguments do not fit `{launch.title}`.", place=launch.place)
-        self._launcher.launch(kernel, launch, data, self.budget)
+        self._launcher.launch(kernel, launch, data, self.budget, self.contrary)

@@ -42,6 +42,7 @@ class _Explainer:
         in_python = execution.launch.language == "numba"
         self.barrier = "`cuda.syncthreads()`" if in_python else "`__syncthreads()`"
         self.warp_barrier = "`cuda.syncwarp()`" if in_python else "`__syncwarp()`"
+        self.fence = "`cuda.threadfence()`" if in_python else "`__threadfence()`"
         self.atomic_add = "`cuda.atomic.add`" if in_python else "`atomicAdd`"
 
     def _finding(self, kind: str, fault: Fault, message: str, advice: str) -> Finding:
@@ -105,7 +106,22 @@ class _Explainer:
                 "A grid is made of whole blocks, so it often has more threads than there are elements."
                 " A GPU rarely notices, and silently damages whatever lies beyond. " + advice
             )
-        message = f"{self._access(fault)}, but {self.names.extent(*self._where(fault))}"
+        op, array = self.execution.ops[fault.pc], self.names.array(*self._where(fault))
+        size, wide = op["width"] * op["elements"], ""
+        if (
+            size > array.view.itemsize
+            or 0 <= fault.offset < region.size - region.spare_at_end
+            and size > op["width"]
+        ):
+            wide = f" as {size} bytes"
+            advice = (
+                "A wide access must lie wholly inside the array. Handle the last few elements one by one."
+            )
+        elif fault.offset < 0 and any(
+            each.name.startswith("ld") and "s8" in each.types for each in self.kernel.program.instructions
+        ):
+            advice = "A signed byte, such as a plain `char`, is negative from 128 up. Read bytes as unsigned."
+        message = f"{self._access(fault)}{wide}, but {self.names.extent(*self._where(fault))}"
         return self._finding("out_of_bounds", fault, message, advice)
 
     def misaligned(self, fault: Fault) -> Finding:
@@ -132,6 +148,12 @@ class _Explainer:
                 f"{self.barrier} holds only one block. Give each element to one thread, use an atomic such as"
                 f" {self.atomic_add}, or finish this step and do the next in a second launch."
             )
+            if mine == theirs == "atom":
+                advice = "An atomic whose name ends in `_block` is atomic only within one block."
+            elif "atom" not in (mine, theirs) and any(
+                each.opcode == "atom" for each in self.kernel.program.instructions
+            ):
+                advice += f" If an atomic hands this over, the writer must first call {self.fence}."
         elif mine == theirs:
             advice = (
                 "Either value may win. Give each element to one thread, or combine them with"
@@ -196,6 +218,13 @@ class _Explainer:
             Space(region.space),
             "A new array holds whatever was there, not zeros. Write it before you read or add to it.",
         )
+        if region.space == Space.SHARED and any(
+            each.problem == Problem.EXIT_BEFORE_BARRIER for each in self.execution.faults
+        ):
+            advice = (
+                "Threads that return early never set their part. Keep them, and let them store a neutral"
+                " value."
+            )
         return self._finding(
             "uninitialised", fault, f"{self._access(fault)}, which nothing has set{use}", advice
         )

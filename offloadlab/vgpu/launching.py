@@ -45,7 +45,9 @@ class Launcher:
         self.memory, self.dispatcher, self.services = memory, dispatcher, Services(output)
         self._clock = 0
 
-    def launch(self, kernel: Kernel, launch: Launch, arguments: bytes, budget: Budget) -> None:
+    def launch(
+        self, kernel: Kernel, launch: Launch, arguments: bytes, budget: Budget, contrary: bool
+    ) -> None:
         rules.check_launch(kernel, launch)
         self.dispatcher.streams.next_in(launch.stream)
         if self._clock > MAX_CLOCK // 2:
@@ -58,6 +60,7 @@ class Launcher:
         execution.notes_every_byte = len(self.dispatcher.streams.tails) > 1
         if not any(each.kernel == launch.title for each in self.dispatcher.trace.launches):
             execution.keep_samples(MOST_SAMPLES)
+        execution.machine.contrary = contrary
         execution.machine.serves_printf = self.services.wants_output
         try:
             finished = execution.run(self.services, budget.check)
@@ -98,6 +101,11 @@ def _memory_bytes(counters: dict[str, int], used: list[footprints.Footprint]) ->
     )
 
 
+def _updated_bytes(used: list[footprints.Footprint]) -> int:
+    read = {each.allocation: each.nbytes for each in used if each.touch == Touch.READ}
+    return sum(min(each.nbytes, read.get(each.allocation, 0)) for each in used if each.touch != Touch.READ)
+
+
 def _record(execution: Execution, used: list[footprints.Footprint]) -> LaunchRecord:
     kernel, launch, machine = execution.kernel, execution.launch, execution.machine
     profile, resources = kernel.module.profile, kernel.resources
@@ -121,6 +129,8 @@ def _record(execution: Execution, used: list[footprints.Footprint]) -> LaunchRec
             execution.plan.threads, resources.registers, shared_bytes, resources.barriers
         ),
         memory_bytes=memory_bytes,
-        modelled_seconds=timing.kernel(profile, counters, machine.block_count, memory_bytes),
+        modelled_seconds=timing.kernel(
+            profile, counters, machine.block_count, memory_bytes, _updated_bytes(used)
+        ),
         samples=list(collect_samples(execution)),
     )

@@ -185,3 +185,4 @@ class Memory:
         self.shadows = ShadowPool()
         for region in self.regions:
             region.launch = region.last_write = region.last_strong_write = region.last_read = 0
+            region.last_block_atomic = 0

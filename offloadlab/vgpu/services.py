@@ -110,7 +110,7 @@ class Services:
 
 
 def _threads(execution: Execution) -> Iterator[int]:
-    first = execution.block.turn * LANES
+    first = execution.machine.request_thread
     return (first + lane for lane in range(LANES) if execution.machine.request_mask >> lane & 1)
 
 

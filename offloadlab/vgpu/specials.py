@@ -46,11 +46,17 @@ def per_launch(
     }
 
 
-_KNOWN = {*_PER_THREAD, *KEPT_BY_CORE, *per_launch((1, 1, 1), (1, 1, 1), 0, 0, 0)}
+# The shared memory that the driver keeps in each block, where cooperative groups join warps.
+RESERVED_SHARED = "%reserved_smem_offset_1"
+_KNOWN = {RESERVED_SHARED, *_PER_THREAD, *KEPT_BY_CORE, *per_launch((1, 1, 1), (1, 1, 1), 0, 0, 0)}
 
 
 def is_known_special(name: str) -> bool:
     return name in _KNOWN
+
+
+def is_index(name: str) -> bool:
+    return name in _KNOWN and name != RESERVED_SHARED
 
 
 def is_per_thread(name: str) -> bool:

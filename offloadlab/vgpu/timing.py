@@ -9,7 +9,7 @@ from offloadlab.profiles import Profile
 
 CALL = 4.5e-6
 # What a launch costs in Python, beyond that.
-LAUNCH_FROM = {"cuda": 0.0, "numba": 27e-6}
+LAUNCH_FROM = {"cuda": 0.0, "numba": 27e-6, "library": 4e-6}
 SYNCHRONISATION = 2e-6
 _KERNEL_START = 3e-6
 _COPY_START = 5e-6
@@ -20,7 +20,8 @@ _BLOCKS_PER_SECOND = 1.65e9
 _CONTENDED_ATOMICS_PER_SECOND = 2e9
 _CYCLES_PER_DEPENDENT_INSTRUCTION = 4
 _LINK_BYTES_PER_SECOND = {"pinned": 53.5e9, "managed": 53.5e9}
-_PAGEABLE_BYTES_PER_SECOND = {"h2d": 9e9, "d2h": 9.7e9}
+_PAGEABLE_BYTES_PER_SECOND = {"h2d": 9e9, "d2h": 10e9}
+_PAGEABLE_READ_BACK_START = 35e-6
 _HOST_FAULT = 20e-6
 _DEVICE_FAULT = 2e-6
 
@@ -28,16 +29,20 @@ _DEVICE_FAULT = 2e-6
 def transfer(nbytes: int, direction: str, memory: str, faults: int = 0) -> float:
     """A GPU takes its page faults in batches, and the host one at a time."""
     rate = _LINK_BYTES_PER_SECOND.get(memory) or _PAGEABLE_BYTES_PER_SECOND[direction]
-    return _COPY_START + nbytes / rate + faults * (_DEVICE_FAULT if direction == "h2d" else _HOST_FAULT)
+    start = _PAGEABLE_READ_BACK_START if (direction, memory) == ("d2h", "pageable") else _COPY_START
+    return start + nbytes / rate + faults * (_DEVICE_FAULT if direction == "h2d" else _HOST_FAULT)
 
 
-def streaming(profile: Profile, nbytes: int, operations: int = 0) -> float:
-    """A well-made kernel that moves these bytes through memory."""
-    rate = _CACHE_BYTES_PER_SECOND if nbytes <= _CACHE_BYTES else profile.memory_bytes_per_second
+def streaming(profile: Profile, nbytes: int, operations: int = 0, updated_bytes: int = 0) -> float:
+    """A well-made kernel that moves these bytes. Those updated in place take room in the cache only once."""
+    fits = nbytes - updated_bytes <= _CACHE_BYTES
+    rate = _CACHE_BYTES_PER_SECOND if fits else profile.memory_bytes_per_second
     return _KERNEL_START + max(nbytes / rate, operations / profile.float32_per_second)
 
 
-def kernel(profile: Profile, counters: Mapping[str, int], blocks: int, memory_bytes: int) -> float:
+def kernel(
+    profile: Profile, counters: Mapping[str, int], blocks: int, memory_bytes: int, updated_bytes: int
+) -> float:
     """The slowest of the resources that it uses."""
     busy = min(blocks, profile.multiprocessors)
     sectors = counters["global_load_sectors"] + counters["global_store_sectors"]
@@ -55,4 +60,6 @@ def kernel(profile: Profile, counters: Mapping[str, int], blocks: int, memory_by
         counters["float64_operations"] / profile.float64_per_second,
         counters["global_atomic_sectors"] / _CONTENDED_ATOMICS_PER_SECOND,
     )
-    return max(streaming(profile, memory_bytes, counters["float32_operations"]), _KERNEL_START + other)
+    return max(
+        streaming(profile, memory_bytes, counters["float32_operations"], updated_bytes), _KERNEL_START + other
+    )

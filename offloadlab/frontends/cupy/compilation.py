@@ -13,6 +13,10 @@ from offloadlab.ptx.parser import source_files
 _FIRST_ERROR = re.compile(r"^(.*)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {8,}\S.*)?)", re.MULTILINE)
 # CuPy always flushes float32 subnormals.
 _CUPY_OPTIONS = ("-ftz=true",)
+_NO_HOST_HEADERS = (
+    "CuPy compiles with NVRTC, which has none of the host's C headers. `printf`, `assert` and the maths"
+    " functions need no header, and `<cuda/std/cstdint>` and its siblings stand in for the rest."
+)
 
 
 class Compiled:
@@ -39,7 +43,8 @@ def _compile_finding(log: str, source: Source) -> Finding:
     if header := re.search(r'open source file "(cupy/[^"]*)"', error[3]):
         return unsupported(f"CuPy's own header `{header[1]}`").finding
     place = source.place(int(error[2])) if error[1].endswith(nvrtc.FILE_NAME) else None
-    return Finding("compile_error", f"The CUDA compiler says: {error[3].splitlines()[0]}.", place)
+    advice = _NO_HOST_HEADERS if "open source file" in error[3] else ""
+    return Finding("compile_error", f"The CUDA compiler says: {error[3].splitlines()[0]}.", place, advice)
 
 
 # As in CuPy, equal code is one module, so that making a kernel on each call costs nothing.

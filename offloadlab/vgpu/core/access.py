@@ -25,12 +25,12 @@ from offloadlab.vgpu.core.layout import (
     Warp,
     region_index,
 )
-from offloadlab.vgpu.core.ordering import publish
+from offloadlab.vgpu.core.ordering import observe, publish
 from offloadlab.vgpu.core.races import check_races
 from offloadlab.vgpu.core.sectors import count_sectors
 from offloadlab.vgpu.core.values import operand, set_operand
 
-STRONG, POLLS = int(Trait.STRONG), int(Trait.POLLS)
+STRONG, POLLS, OBSERVES = int(Trait.STRONG), int(Trait.POLLS), int(Trait.OBSERVES)
 
 
 _window = compiled(region_index)
@@ -101,12 +101,15 @@ def _perform(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes: I
         note_footprint(m, op, region, count)
     if op.sampled < SAMPLES_PER_OP and m.sample_count < m.sample_capacity and region.space <= Space.SHARED:
         keep_sample(m, block, warp, pc, index, lanes, count)
-    if op.traits & STRONG:
-        if op.kind != Kind.STORE:
-            warp.horizon = m.clock
-        warp.polled |= op.traits & POLLS
     if region.writes:
         check_races(m, block, warp, pc, index, lanes, count)
+    if op.traits & OBSERVES:
+        observe(m, warp)
+        warp.polled |= op.traits & POLLS
+        # A wait loop gives way only when it is seen to spin, or it would always seem to make progress.
+        m.yielded |= m.contrary and not (
+            op.traits & POLLS and warp.seen_changes == m.changes and warp.fruitless_polls
+        )
     if op.kind == Kind.LOAD:
         unset.check_load(m, warp, pc, index, marks, lanes, count)
         transfer.load(m, warp, op, data, lanes, count)

@@ -18,6 +18,10 @@ from offloadlab.vgpu.core.layout import (
 from offloadlab.vgpu.core.ordering import tick
 from offloadlab.vgpu.core.warps import run_warp
 
+# Few enough that any GPU holds them at once, so that it really could run them in any order.
+REVERSED_BLOCKS = 64
+INTERLEAVED_BLOCKS = 4
+
 block_at = pointer_to(numba_type(Block))
 
 
@@ -38,7 +42,10 @@ def _switch_to(m: Machine, slot: int) -> None:
 def _admit(m: Machine) -> None:
     block = block_at(m.blocks[m.resident])
     block.index, block.live_warps, block.exit_thread = m.next_block, m.warps_per_block, NONE
-    block.turn = block.progressed = block.spun = block.work = 0
+    if m.contrary:
+        start = m.next_block // REVERSED_BLOCKS * REVERSED_BLOCKS
+        block.index = min(start + REVERSED_BLOCKS, m.block_count) - 1 - (m.next_block - start)
+    block.turn = block.progressed = block.spun = block.yielded = block.work = 0
     m.next_block += 1
     m.stored_taint = 0
     m.resident += 1
@@ -71,7 +78,7 @@ def _retire(m: Machine, block: Block) -> None:
 def _run_round(m: Machine, block: Block) -> int:
     """Give each warp a turn. RUNNING means that the block got somewhere."""
     while block.turn < m.warps_per_block:
-        warp, steps = block.warps[block.turn], m.steps
+        warp, steps = block.warps[m.warps_per_block - 1 - block.turn if m.contrary else block.turn], m.steps
         if steps >= m.pause_at:
             return Status.PAUSED.value
         if warp.alive:
@@ -79,6 +86,7 @@ def _run_round(m: Machine, block: Block) -> int:
             if status >= Status.FINISHED:
                 return status
             block.live_warps -= not warp.alive
+            block.yielded |= m.yielded
             block.spun |= status == Status.SPINNING
             block.progressed |= status != Status.SPINNING and (m.steps > steps or status == Status.RUNNING)
         block.turn += 1
@@ -124,6 +132,9 @@ def advance(m: Machine) -> int:
                     _report_endless_wait(m, block)
                     return Status.ABORTED.value
                 m.next_slot, m.current = m.current + 1, NONE
+            elif block.yielded:
+                block.yielded, m.next_slot, m.current = 0, m.current + 1, NONE
+                m.next_slot %= max(m.resident, INTERLEAVED_BLOCKS)
         elif m.next_slot < m.resident:
             _switch_to(m, m.next_slot)
         elif has_room:

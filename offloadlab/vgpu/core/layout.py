@@ -91,6 +91,8 @@ class Trait(IntFlag):
     SIGNED = auto()
     STRONG = auto()
     POLLS = auto()
+    OBSERVES = auto()  # an atomic or strong read whose value is used
+    BLOCK_SCOPE = auto()
     OVERWRITES = auto()
     DEVICE_SCOPE = auto()
     ALIGNED = auto()
@@ -230,6 +232,7 @@ class Region(ctypes.Structure):
     last_write: int  # the newest stamp of each kind
     last_strong_write: int
     last_read: int
+    last_block_atomic: int
     read_start: int  # the offsets that the launch has read, and written
     read_end: int
     write_start: int
@@ -276,7 +279,7 @@ class Warp(ctypes.Structure):
     alive: int
     synced_floor: int  # stamps below this are ordered among the warp's lanes
     met: Int64s  # for each pair of lanes, the clock of their last partial __syncwarp
-    horizon: int  # the clock of its last atomic read
+    horizon: int  # the clock when it last observed an atomic
     polled: int
     fruitless_polls: int
     seen_changes: int
@@ -296,6 +299,7 @@ class Block(ctypes.Structure):
     turn: int
     progressed: int
     spun: int
+    yielded: int
     barrier_floor: int  # stamps below this are ordered among the block's threads
     met: Int64s  # for each pair of warps, the clock of their last partial barrier
     arrivals: Int64s
@@ -364,6 +368,8 @@ class Machine(ctypes.Structure):
     next_slot: int
     next_block: int
     idle_turns: int
+    contrary: int  # run blocks and warps backwards, and switch whenever one observes an atomic
+    yielded: int
     clock: int
     launch_floor: int
     turn_floor: int
@@ -384,6 +390,7 @@ class Machine(ctypes.Structure):
     longest_block: int
     request: int
     request_mask: int
+    request_thread: int
     serves_printf: int
     samples: Int64s
     sample_count: int

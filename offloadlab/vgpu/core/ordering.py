@@ -7,6 +7,8 @@ from offloadlab.vgpu.core.compiled import compiled
 from offloadlab.vgpu.core.layout import (
     CLOCK_SHIFT,
     LANES,
+    MAX_OPS,
+    PC_SHIFT,
     THREAD_MASK,
     Block,
     Int64s,
@@ -16,7 +18,7 @@ from offloadlab.vgpu.core.layout import (
     Warp,
 )
 
-DEVICE_SCOPE = int(Trait.DEVICE_SCOPE)
+DEVICE_SCOPE, OBSERVES = int(Trait.DEVICE_SCOPE), int(Trait.OBSERVES)
 
 
 @compiled
@@ -59,6 +61,12 @@ def publish(m: Machine, block: Block) -> None:
             if m.fences[index].block == block.index:
                 m.fences[index].published = m.clock
         block.unpublished = m.fence_count
+
+
+@compiled
+def observe(m: Machine, warp: Warp) -> None:
+    warp.horizon = m.clock
+    tick(m)
 
 
 @compiled
@@ -107,4 +115,9 @@ def is_ordered(m: Machine, block: Block, warp: Warp, thread: int, stamp: int) ->
             stamp < warp.synced_floor or warp.met[(thread & 31) * LANES + (other & 31)] > clock
         ):
             return True
+    # Whoever draws the last ticket from a counter has seen every other draw, and may reset it.
+    is_own_warp = owner == block.index and (stamp ^ thread) & THREAD_MASK < LANES
+    drew_ticket = m.ops[stamp >> PC_SHIFT & MAX_OPS - 1].traits & OBSERVES
+    if drew_ticket and stamp >> CLOCK_SHIFT <= warp.horizon and not is_own_warp:
+        return True
     return _was_released(m, block, warp, stamp, owner)

@@ -29,13 +29,17 @@ from offloadlab.vgpu.core.layout import (
 from offloadlab.vgpu.core.ordering import block_of, is_ordered
 from offloadlab.vgpu.core.values import low_bytes, operand, read_signed
 
-STRONG = int(Trait.STRONG)
+STRONG, BLOCK_SCOPE = int(Trait.STRONG), int(Trait.BLOCK_SCOPE)
 RACE = int(Problem.RACE)
 
 
 @compiled
-def _conflict(earlier: int, later: int) -> bool:
-    return (earlier | later) & WRITE_BIT != 0 and earlier & later & STRONG_BIT == 0
+def _conflict(m: Machine, block: Block, earlier: int, later: int) -> bool:
+    if not (earlier | later) & WRITE_BIT or not earlier & later & STRONG_BIT:
+        return (earlier | later) & WRITE_BIT != 0
+    # An atomic with a block's scope is not atomic against another block's.
+    traits = m.ops[earlier >> PC_SHIFT & MAX_OPS - 1].traits | m.ops[later >> PC_SHIFT & MAX_OPS - 1].traits
+    return traits & BLOCK_SCOPE != 0 and block_of(m, earlier) != block.index
 
 
 @compiled
@@ -68,7 +72,7 @@ def _stores_same_value(m: Machine, warp: Warp, op: Op, lanes: Int64s, position: 
 @compiled
 def _judge(m: Machine, block: Block, warp: Warp, cell: int, earlier: int, later: int) -> None:
     pc, thread = later >> PC_SHIFT & MAX_OPS - 1, later & THREAD_MASK
-    if not _conflict(earlier, later) or _is_settled(earlier, later, m.shadow[0]):
+    if _is_settled(earlier, later, m.shadow[0]) or not _conflict(m, block, earlier, later):
         return
     if not m.ops[pc].reported >> RACE & 1 and not is_ordered(m, block, warp, thread, earlier):
         fault = report(m, block, RACE, pc, thread)
@@ -112,6 +116,7 @@ def _check_sharers(
     is_strong, is_write = stamp & STRONG_BIT != 0, stamp & WRITE_BIT != 0
     # Most arrays are only read, or only added to, between two barriers. Then nothing can conflict.
     meets_sharers = region.last_read if is_write else 0 if is_strong else region.last_strong_write
+    meets_sharers = max(meets_sharers, region.last_block_atomic)
     if max(region.last_write, meets_sharers) >= shadow.stale:
         for position in range(count):
             mine, cell = stamp | lanes[position], (offsets[position] >> shift) + part
@@ -143,6 +148,8 @@ def check_races(m: Machine, block: Block, warp: Warp, pc: int, index: int, lanes
     stamp |= warp.first_thread
     if is_write and is_strong:
         region.last_strong_write = stamp
+        if op.traits & BLOCK_SCOPE and not is_shared:
+            region.last_block_atomic = stamp
     elif is_write:
         region.last_write = stamp
     elif not is_strong:

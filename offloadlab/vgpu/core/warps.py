@@ -95,7 +95,7 @@ def _control(m: Machine, block: Block, warp: Warp, path: Path, mask: int) -> int
         elif op.kind == Kind.FENCE:
             log_fence(m, block, warp, op, mask)
         elif op.kind == Kind.SERVICE and (op.target or m.serves_printf):
-            m.request, m.request_mask = pc, mask
+            m.request, m.request_mask, m.request_thread = pc, mask, warp.first_thread
             return Status.NEEDS_SERVICE.value
     return Status.RUNNING.value
 
@@ -128,6 +128,7 @@ def _run_path(m: Machine, block: Block, warp: Warp, path: Path, budget: int) -> 
             status = access(m, block, warp, pc, mask)
             if status:
                 break
+            budget *= not m.yielded
             if kind != Kind.LOAD:
                 warp.last_step, warp.last_step_mask = pc, mask
         op.executed += 1
@@ -177,7 +178,8 @@ def run_warp(m: Machine, block: Block, warp: Warp) -> int:
     """RUNNING means that its turn is over and it has more to do."""
     int64s(m.uniforms + CLOCK_UNIFORM)[0] = m.steps
     end = m.steps + TURN_STEPS
-    while m.steps < end:
+    m.yielded = 0
+    while m.steps < end and not m.yielded:
         index = paths.next_ready(warp)
         if index != NONE:
             status = _run_path(m, block, warp, warp.paths[index], end - m.steps)

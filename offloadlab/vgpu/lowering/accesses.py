@@ -3,6 +3,7 @@
 from offloadlab.ptx.flow import Flow, reachable
 from offloadlab.ptx.syntax import TYPE_BITS, Instruction, Register, Symbol, registers_in
 from offloadlab.vgpu.core.layout import Trait
+from offloadlab.vgpu.specials import is_index
 
 ANYWHERE = Symbol("#anywhere")
 _MAKE_NO_POINTER = ("mul", "mul24", "shl", "div", "rem", "setp", "set", "popc", "clz", "fma")
@@ -40,7 +41,7 @@ def _roots(flow: Flow, store: Instruction) -> set[Symbol]:
                     roots.add(ANYWHERE)
             elif writer.opcode not in _MAKE_NO_POINTER:
                 sources = writer.sources[2:] if writer.opcode == "mad" else writer.sources
-                roots.update(each for each in sources if isinstance(each, Symbol) and each.name[0] != "%")
+                roots.update(each for each in sources if isinstance(each, Symbol) and not is_index(each.name))
                 found += registers_in(sources)
         return found
 
@@ -71,6 +72,9 @@ def synchronising_traits(flow: Flow) -> dict[int, Trait]:
             )
             if peeled or atomics and _peeks(flow, index, atomics):
                 traits[index] = Trait.STRONG
+    for index in traits:
+        is_used = any(register in flow.readers for register in accesses[index].writes)
+        traits[index] |= Trait.OBSERVES * is_used | Trait.BLOCK_SCOPE * ("cta" in accesses[index].modifiers)
     return traits
 
 

@@ -11,6 +11,7 @@ from offloadlab.vgpu.lowering.frames import RECURSION_STACK_BYTES, place_on_stac
 from offloadlab.vgpu.lowering.fusion import fuse
 from offloadlab.vgpu.lowering.primitives import to_primitives
 from offloadlab.vgpu.lowering.rewriting import FRAME, STACK, is_pinned, make, refuse, rewrite
+from offloadlab.vgpu.specials import RESERVED_SHARED
 
 SERVICES = ("vprintf", "__assertfail", "malloc", "free")
 
@@ -50,6 +51,7 @@ def link(module: Module, kernel: Function) -> Linked:
         instructions = to_primitives(fuse(instructions), parameters if name == kernel.name else {})
         flows[name] = _define_registers(rewrite(instructions, lambda each: _external(module, each)))
     declared[STACK] = Variable(STACK, "local", "b8", stack_bytes + 16, 16)
+    declared[RESERVED_SHARED] = Variable(RESERVED_SHARED, "shared", "b8", 1024, 16)
     every = (source for flow in flows.values() for each in flow.instructions for source in each.sources)
     used_names = {source.name for source in every if isinstance(source, Symbol)}
     variables = {n: v for n, v in declared.items() if n in used_names and v.space in ("shared", "local")}

@@ -124,7 +124,9 @@ class _Encoder:
         self.registers = RegisterFile()
         self.offsets: dict[Register, int] = {}
         self.scratch: set[Register] = set()
-        shared = [each for each in self.linked.variables.values() if each.space == "shared"]
+        shared = [
+            each for each in self.linked.variables.values() if each.space == "shared" and each.name[0] != "%"
+        ]
         self.shared_offsets, self.static_shared_bytes = lay_out([each for each in shared if each.size])
         dynamic_start = round_up(self.static_shared_bytes, 16)
         self.shared_offsets |= {each.name: dynamic_start for each in shared if not each.size}
