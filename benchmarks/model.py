@@ -20,7 +20,7 @@ def main():
         command = [sys.executable, "-m", "offloadlab", "run", "--quiet", FOLDER / "timed_jobs.py", out, "1"]
         subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
         modelled = json.loads(out.read_text())
-    shown = ("1", "12", "48", "256")
+    shown = ("1", "8", "56", "256")
     print(f"| Job | {' | '.join(f'{size} MiB' for size in shown)} | Worst of 9 sizes |\n|---|{'--:|' * 5}")
     worst = 0
     for name, times in measured.items():

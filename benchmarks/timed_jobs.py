@@ -14,8 +14,8 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-# The model's constants were fitted to a separate run, which shared only the first and last of these sizes.
-MEBIBYTES = (1, 3, 6, 12, 24, 48, 80, 150, 256)
+# The model's constants were fitted to other runs, which shared only the first and last of these sizes.
+MEBIBYTES = (1, 5, 8, 14, 28, 56, 90, 128, 256)
 MODULE = cp.RawModule(
     code=r"""
 #define KERNEL extern "C" __global__ void

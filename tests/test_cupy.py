@@ -370,6 +370,7 @@ def test_benchmark_says_when_it_leaves_effects_out(device, cp):
         ("cp.random.zipf(2)", "cupy.random.zipf"),
         ("cp.ElementwiseKernel('T x', 'T y', 'y = x')(a + 1j)", "complex64"),
         ("cp.RawKernel('#include <cupy/complex.cuh>', 'k').compile()", "cupy/complex.cuh"),
+        ("cp.RawKernel('#include <stdio.h>', 'k', jitify=True).compile()", "Jitify"),
     ],
 )
 def test_gap_is_named(device, cp, code, name):

@@ -19,17 +19,23 @@ _CACHE_BYTES_PER_SECOND = 5.0e12
 _BLOCKS_PER_SECOND = 1.65e9
 _CONTENDED_ATOMICS_PER_SECOND = 2e9
 _CYCLES_PER_DEPENDENT_INSTRUCTION = 4
-_LINK_BYTES_PER_SECOND = {"pinned": 53.5e9, "managed": 53.5e9}
-_PAGEABLE_BYTES_PER_SECOND = {"h2d": 9e9, "d2h": 10e9}
-_PAGEABLE_READ_BACK_START = 35e-6
+_LINK_BYTES_PER_SECOND = 53.5e9
+# The host's processor stages a pageable copy, so these are midway between two hosts.
+_STAGED_BYTES_PER_SECOND = 11.8e9
+_UNCACHED_STAGED_BYTES_PER_SECOND = 6.8e9
+_HOST_CACHE_BYTES = 20 << 20
+_STAGED_READ_BACK_START = 48e-6
 _HOST_FAULT = 20e-6
 _DEVICE_FAULT = 2e-6
 
 
 def transfer(nbytes: int, direction: str, memory: str, faults: int = 0) -> float:
     """A GPU takes its page faults in batches, and the host one at a time."""
-    rate = _LINK_BYTES_PER_SECOND.get(memory) or _PAGEABLE_BYTES_PER_SECOND[direction]
-    start = _PAGEABLE_READ_BACK_START if (direction, memory) == ("d2h", "pageable") else _COPY_START
+    start, rate = _COPY_START, _STAGED_BYTES_PER_SECOND if memory == "pageable" else _LINK_BYTES_PER_SECOND
+    if memory == "pageable" and direction == "d2h":
+        start = _STAGED_READ_BACK_START
+    elif memory == "pageable" and nbytes > _HOST_CACHE_BYTES:
+        rate = _UNCACHED_STAGED_BYTES_PER_SECOND
     return start + nbytes / rate + faults * (_DEVICE_FAULT if direction == "h2d" else _HOST_FAULT)
 
 

@@ -27,21 +27,26 @@ class Compiled:
         options: tuple[str, ...],
         name_expressions: tuple[str, ...],
         source: Source,
+        jitify: bool = False,
     ) -> None:
         result = nvrtc.compile_cuda(code, options + _CUPY_OPTIONS, name_expressions)
         if result.ptx is None:
-            raise context.explained(CompileException(result.log), _compile_finding(result.log, source))
+            raise context.explained(
+                CompileException(result.log), _compile_finding(result.log, source, jitify)
+            )
         self.ptx, self.names, self.text = result.ptx, result.names, CudaText(code)
         sources = {name: source for name in source_files(self.ptx) if name.endswith(nvrtc.FILE_NAME)}
         self.handle = driver.load(Code([self.ptx], sources, self.text.arrays(self.ptx)))
 
 
-def _compile_finding(log: str, source: Source) -> Finding:
+def _compile_finding(log: str, source: Source, jitify: bool) -> Finding:
     error = _FIRST_ERROR.search(log)
     if not error:
         return Finding("compile_error", f"The CUDA compiler says: {log.strip()[:2000]}")
     if header := re.search(r'open source file "(cupy/[^"]*)"', error[3]):
         return unsupported(f"CuPy's own header `{header[1]}`").finding
+    if jitify and "open source file" in error[3]:
+        return unsupported("Jitify's stand-ins for the host's headers").finding
     place = source.place(int(error[2])) if error[1].endswith(nvrtc.FILE_NAME) else None
     advice = _NO_HOST_HEADERS if "open source file" in error[3] else ""
     return Finding("compile_error", f"The CUDA compiler says: {error[3].splitlines()[0]}.", place, advice)

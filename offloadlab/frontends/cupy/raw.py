@@ -42,11 +42,13 @@ class RawModule:
         self.code, self.options, self.backend = code, options, backend
         self.enable_cooperative_groups = enable_cooperative_groups
         self.name_expressions = tuple(name_expressions or ())
-        self.source = locate(code)
+        self.source, self.jitify = locate(code), jitify
 
     @property
     def compiled(self) -> Compiled:
-        return compile_module(context.driver(), self.code, self.options, self.name_expressions, self.source)
+        return compile_module(
+            context.driver(), self.code, self.options, self.name_expressions, self.source, self.jitify
+        )
 
     def compile(self, log_stream: Any = None) -> None:
         self.compiled  # noqa: B018
