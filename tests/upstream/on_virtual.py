@@ -18,7 +18,7 @@ SECONDS = 1200
 @pytest.fixture(autouse=True)
 def fresh_trace(request: pytest.FixtureRequest) -> Iterator[None]:
     """The device itself stays, since the suite keeps compiled kernels and arrays from test to test."""
-    device = context.driver()
+    device = context.driver().plain
     device.start_trace()
     device.budget = Budget(WARP_INSTRUCTIONS)
     faulthandler.dump_traceback_later(SECONDS, exit=True, file=sys.__stderr__)
