@@ -12,7 +12,6 @@ EXPLAINED = [
     ("test_no_lineinfo_in", "DebugDirectivesOnly", "code without line numbers, which findings rely on"),
     ("test_fork", "__reduce__", "the driver's refusal of a forked process"),
     ("test_cupy_bfloat16", "V2", "DLPack for CuPy arrays, which alone can describe bfloat16"),
-    ("test_datetime_cupy", "Unsupported dtype", "datetime64 in CuPy arrays"),
     ("test_include_cuda_header", "curand_kernel.h", "cuRAND's headers, which are not a dependency"),
     (
         "test_union_poly_types",
