@@ -48,6 +48,7 @@ WRONG = {
     "square assumed": ("transpose", "cuda", [("* rows + top", "* columns + top")], "out_of_bounds", "`out["),
     "transposed view": ("transpose", "cuda", [("(a, out, cp", "(a.T, out, cp")], "bad_argument", "transposed"),
     "computed tile shape": ("transpose", "numba", [("array(SHAPE,", "array((TILE, TILE + 1),")], "compile_error", "constant"),
+    "right only for short rows": ("matmul-tiled", "numba", [("range(0, k, TILE)", "range(0, min(k, 512), TILE)")], "wrong_result", "should be"),
     "no first barrier": ("matmul-tiled", "cuda", [("    __syncthreads();\n    for", "    for")], "race", "no barrier"),
     "edge of a tile left unset": ("matmul-tiled", "cuda", [("tile_a[y][x] = row < m && start + x < k ? a[row * k + start + x] : 0.0f", "if (row < m && start + x < k) tile_a[y][x] = a[row * k + start + x]")], "uninitialised", "`tile_a["),
     "returns before loading": ("matmul-tiled", "numba", [("    total = float32(0)\n", "    total = float32(0)\n    if row >= m or column >= n:\n        return\n")], "uninitialised", "`tile_"),
@@ -121,6 +122,18 @@ def test_slow_answer_keeps_its_correctness_marks(tmp_path, name):
     result = graded(tmp_path, solution(exercise, language, *edits))
     assert (result.faults, result.score, result.findings[0].kind) == ([], score, "missed_target")
     assert code in code_at(result.findings[0].place)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "edit"),
+    [
+        ("transpose", ("transpose[grid,", "transpose[(max(grid),) * 2,")),
+        ("matmul-tiled", ("matmul[grid,", "matmul[(max(*grid, len(b) // TILE),) * 2,")),
+    ],
+)
+def test_square_grid_over_the_longest_side_finishes(tmp_path, exercise, edit):
+    result = graded(tmp_path, solution(exercise, "numba", edit))
+    assert (result.faults, result.score >= 8) == ([], True)
 
 
 def test_unpadded_transpose_is_told_why(tmp_path):

@@ -22,7 +22,9 @@ def oracle(a, b):
 def sizes(rng):
     unknown = tuple(map(int, rng.integers((35, 67, 99), (63, 95, 127)) | 1))
     edges = [(16, 16, 16), (15, 17, 16), (17, 15, 33), (32, 32, 32), (33, 65, 31)]
-    return [(1, 1, 1), (2, 3, 1), (3, 1, 2), *edges, (1, 513, 1), (257, 2, 3), (3, 2, 257), unknown, unknown]
+    # No longer than this: a square grid that covers the longest side is right, and must finish.
+    long = [(1, 513, 1), (257, 2, 3), (3, 2, 257)]
+    return [(1, 1, 1), (2, 3, 1), (3, 1, 2), *edges, *long, unknown, unknown]
 
 
 def baseline(a, b, out):
@@ -50,9 +52,10 @@ EXERCISE = Exercise(
     statement=f"""
         Write a kernel, and launch it from `solve(a, b, out)`, so that out = a @ b.
 
-        `a` is m x k, `b` is k x n and `out` is m x n, for any sizes from 1. All are C-contiguous float32
-        CuPy arrays, already on the device. `out` arrives unset, and `a` and `b` must not change. Tiles
-        of 16 x 16 are enough for full marks. The targets are counted at m = {M}, k = {K}, n = {N}.
+        `a` is m x k, `b` is k x n and `out` is m x n, for any sizes from 1 to {TIMED:,}. All are
+        C-contiguous float32 CuPy arrays, already on the device. `out` arrives unset, and `a` and `b` must
+        not change. Tiles of 16 x 16 are enough for full marks. The targets are counted at m = {M},
+        k = {K}, n = {N}.
     """,
     make=make,
     oracle=oracle,

@@ -3,9 +3,10 @@
 
 Write a kernel, and launch it from `solve(a, b, out)`, so that out = a @ b.
 
-`a` is m x k, `b` is k x n and `out` is m x n, for any sizes from 1. All are C-contiguous float32
-CuPy arrays, already on the device. `out` arrives unset, and `a` and `b` must not change. Tiles
-of 16 x 16 are enough for full marks. The targets are counted at m = 384, k = 96, n = 512.
+`a` is m x k, `b` is k x n and `out` is m x n, for any sizes from 1 to 4,096. All are
+C-contiguous float32 CuPy arrays, already on the device. `out` arrives unset, and `a` and `b` must
+not change. Tiles of 16 x 16 are enough for full marks. The targets are counted at m = 384,
+k = 96, n = 512.
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.

@@ -4,6 +4,7 @@ from offloadlab.grading.exercise import Exercise, Expected, Output
 from offloadlab.grading.targets import coalesced, few_bank_conflicts, spread
 
 ROWS, COLUMNS = 1024, 1152
+LONGEST = 8192
 
 
 def make(rng, shape):
@@ -42,15 +43,15 @@ EXERCISE = Exercise(
     statement=f"""
         Write a kernel, and launch it from `solve(a, out)`, so that out[c, r] = a[r, c].
 
-        `a` is a float32 CuPy array of any shape, rows x columns, and `out` is columns x rows. Both are
-        C-contiguous and already on the device. `out` arrives unset, and `a` must not change. The
-        targets are counted at {ROWS} x {COLUMNS}.
+        `a` is a float32 CuPy array of rows x columns, each from 1 to {LONGEST:,}, and `out` is columns x
+        rows. Both are C-contiguous and already on the device. `out` arrives unset, and `a` must not
+        change. The targets are counted at {ROWS} x {COLUMNS}.
     """,
     make=make,
     oracle=oracle,
     sizes=sizes,
     counted_size=(ROWS, COLUMNS),
-    timed_size=(8192, 8192),
+    timed_size=(LONGEST, LONGEST),
     only_rearranges=True,
     targets=[
         many_blocks,

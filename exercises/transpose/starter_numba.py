@@ -3,9 +3,9 @@
 
 Write a kernel, and launch it from `solve(a, out)`, so that out[c, r] = a[r, c].
 
-`a` is a float32 CuPy array of any shape, rows x columns, and `out` is columns x rows. Both are
-C-contiguous and already on the device. `out` arrives unset, and `a` must not change. The
-targets are counted at 1024 x 1152.
+`a` is a float32 CuPy array of rows x columns, each from 1 to 8,192, and `out` is columns x
+rows. Both are C-contiguous and already on the device. `out` arrives unset, and `a` must not
+change. The targets are counted at 1024 x 1152.
 
 Marks, out of 10:
 - 5 for right results at every size, with no fault.
