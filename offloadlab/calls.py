@@ -189,6 +189,9 @@ class Driver(Protocol):
     def peek(self, view: View) -> bytes:
         """The operand of a library operation, which `compute` then accounts for."""
 
+    def has_changed(self) -> bool:
+        """Whether memory holds anything other than at the last asking. It shows the host no data."""
+
     def compute(self, work: LibraryWork, origin: Origin, data: list[bytes]) -> None:
         """For each view written, `data` has its elements in C order, or one element to repeat."""
 

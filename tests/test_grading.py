@@ -136,6 +136,16 @@ def test_square_grid_over_the_longest_side_finishes(tmp_path, exercise, edit):
     assert (result.faults, result.score >= 8) == ([], True)
 
 
+def test_benchmarking_inside_solve_is_not_looking_at_the_data(tmp_path):
+    launch = "add_up[128, 256](a, partials)"
+    timed = (
+        "from cupyx.profiler import benchmark; benchmark(lambda: add_up[128, 256](a, partials), n_repeat=500)"
+    )
+    text = (ANSWERS / "good_sum_library_finishes.py").read_text().replace(launch, timed)
+    result = graded(tmp_path, text.replace("cp.empty(128 * 256)", "cp.empty(10**6)[: 128 * 256]"))
+    assert (result.faults, result.score > 5) == ([], True)
+
+
 def test_unpadded_transpose_is_told_why(tmp_path):
     (finding,) = graded(tmp_path, solution("transpose", "cuda", ("[TILE + 1]", "[TILE]"))).findings
     assert "On this line it takes 32." in finding.message

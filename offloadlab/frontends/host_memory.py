@@ -20,7 +20,7 @@ from offloadlab.frontends import page_faults, stack
 from offloadlab.frontends.page_faults import NO_ACCESS, READ, READ_WRITE
 
 _PAGE = mmap.PAGESIZE
-_USES_MEMORY = ("read", "write", "assign", "peek", "compute", "prefetch", "launch", "advise")
+_USES_MEMORY = ("read", "write", "assign", "peek", "has_changed", "compute", "prefetch", "launch", "advise")
 
 _buffers: dict[int, "HostBuffer"] = {}
 _windows = itertools.cycle(HOST_WINDOWS)

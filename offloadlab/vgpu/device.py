@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import zlib
 from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -54,6 +55,7 @@ class Device:
         # Atomics never race, so a mistake made with them shows only under another legal order.
         self.contrary = False
         self.lock = threading.RLock()
+        self._checksums: set[int] = set()
         self._dispatcher = Dispatcher()
         self._streams = self._dispatcher.streams
         self._launcher = Launcher(self.memory, self._dispatcher, output)
@@ -126,6 +128,13 @@ class Device:
     @_call
     def peek(self, view: View) -> bytes:
         return self.memory.read(view)
+
+    @_call
+    def has_changed(self) -> bool:
+        # By content alone, since a temporary array has a new address each time.
+        checksums = {zlib.crc32(each.data.data) for each in self.memory.allocations.values()}
+        before, self._checksums = self._checksums, checksums
+        return checksums != before
 
     @_call
     def compute(self, work: LibraryWork, origin: Origin, data: list[bytes]) -> None:

@@ -5,7 +5,7 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from offloadlab.calls import Advice, Driver, LibraryWork, Origin, View
+from offloadlab.calls import Advice, LibraryWork, Origin, View
 from offloadlab.frontends import context, copies
 from offloadlab.frontends.cupy.device import Device
 from offloadlab.frontends.cupy.errors import CUDARuntimeError, OutOfMemoryError, raising
@@ -15,8 +15,6 @@ from offloadlab.frontends.host_memory import HostBuffer
 CPU_DEVICE = -1
 # CUDA numbers these from 1, each followed by its undoing.
 ADVICE_NAMES = ("ReadMostly", "PreferredLocation", "AccessedBy")
-
-_owners: "weakref.WeakKeyDictionary[BaseMemory, Driver]" = weakref.WeakKeyDictionary()
 
 
 class BaseMemory:
@@ -38,7 +36,7 @@ class Memory(BaseMemory):
     def __init__(self, size: int) -> None:
         super().__init__(size)
         if size:
-            _owners[self] = driver = context.driver()
+            driver = context.driver()
             with raising(OutOfMemoryError, "out_of_memory"):
                 self.ptr = driver.allocate(self.size)
             self._on_release(driver.free, self.ptr)
@@ -56,7 +54,7 @@ class ManagedMemory(BaseMemory):
         if size:
             with raising(OutOfMemoryError, "out_of_memory"):
                 buffer = HostBuffer(context.driver(), self.size, "managed")
-            self.ptr, _owners[self] = buffer.address, context.driver()
+            self.ptr = buffer.address
             self._on_release(buffer.release)
 
     def prefetch(self, stream: Stream, *, device_id: int = 0) -> None:
@@ -64,12 +62,6 @@ class ManagedMemory(BaseMemory):
 
     def advise(self, advise: int, dev: Device) -> None:
         give_advice(self.ptr, self.size, advise, dev.id)
-
-
-def allocated() -> list[View]:
-    """All that CuPy holds on the current device."""
-    driver = context.driver()
-    return [View.of_bytes(each.ptr, each.size) for each, owner in list(_owners.items()) if owner is driver]
 
 
 def _is_gpu(device: int) -> bool:

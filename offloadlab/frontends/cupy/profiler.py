@@ -1,7 +1,6 @@
 """`cupyx.profiler`. Its times come from the model, and never from how long the simulation takes."""
 
 import math
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from numpy.typing import NDArray
 
 from offloadlab.findings import Finding
 from offloadlab.frontends import context
-from offloadlab.frontends.cupy import memory
 from offloadlab.frontends.cupy.device import Device
 from offloadlab.frontends.cupy.streams import get_current_stream, get_elapsed_time
 
@@ -54,21 +52,14 @@ def _timed(call: Callable[[], object]) -> tuple[float, float]:
     return on_host, get_elapsed_time(start, end) / 1000
 
 
-def _contents() -> list[int]:
-    return sorted(zlib.crc32(context.driver().peek(view)) for view in memory.allocated())
-
-
 def _measure(call: Callable[[], object], wanted: int, has_time: Callable[[list[Any]], bool]) -> list[Any]:
     """Stops early once a call takes as long as the last one did, and leaves the arrays as that one did."""
     times: list[tuple[float, float]] = []
-    before = None
     while len(times) < min(wanted, _MOST_CALLS) and has_time(times):
         times.append(_timed(call))
-        if wanted > _ALWAYS_MADE:
-            after = _contents()
-            if after == before and np.allclose(times[-1], times[-2], rtol=1e-6, atol=0):
-                return times
-            before = after
+        is_settled = wanted > _ALWAYS_MADE and not context.driver().has_changed() and len(times) > 1
+        if is_settled and np.allclose(times[-1], times[-2], rtol=1e-6, atol=0):
+            return times
     if len(times) < wanted and has_time(times):
         message = (
             f"`benchmark` stops after {len(times):,} of {wanted:,} calls, though each call has an effect."
