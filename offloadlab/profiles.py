@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
+from offloadlab.units import round_up
+
 WARP_SIZE = 32
-
-
-def _round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,12 @@ class Profile:
 
     def warps_for_registers(self, registers: int) -> int:
         """Each of four schedulers has a quarter of the registers, given to warps 256 at a time."""
-        return self.registers_per_multiprocessor // 4 // _round_up(max(registers, 1) * WARP_SIZE, 256) * 4
+        return self.registers_per_multiprocessor // 4 // round_up(max(registers, 1) * WARP_SIZE, 256) * 4
 
     def resident_blocks(self, threads: int, registers: int, shared_bytes: int, barriers: int = 0) -> int:
         """How many such blocks one multiprocessor holds. It has two barriers for each that it can."""
         warps = min(self.warps_per_multiprocessor, self.warps_for_registers(registers))
-        shared = _round_up(shared_bytes + self.reserved_shared_per_block, 128)
+        shared = round_up(shared_bytes + self.reserved_shared_per_block, 128)
         by_warps = warps // -(-threads // WARP_SIZE)
         by_barriers = 2 * self.blocks_per_multiprocessor // max(barriers, 2)
         return min(by_warps, self.shared_per_multiprocessor // shared, by_barriers)

@@ -17,7 +17,7 @@ E = TypeVar("E", bound=BaseException)
 
 _KERNEL_SUFFIXES = (".cu", ".cuh", ".cpp", ".c", ".h", ".hpp", ".ptx", ".txt")
 
-_LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2
+LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 
 _drivers: list[Driver] = []
 _thread = threading.local()
@@ -34,8 +34,8 @@ def driver() -> Driver:
 
 def stream_of(handle: int) -> int:
     """The device's number for a stream. CUDA reserves the handles 1 and 2 for the default streams."""
-    if handle != _PER_THREAD_STREAM:
-        return 0 if handle == _LEGACY_STREAM else handle
+    if handle != PER_THREAD_STREAM:
+        return 0 if handle == LEGACY_STREAM else handle
     if getattr(_thread, "driver", None) is not driver():
         _thread.driver, _thread.stream = driver(), driver().create_stream(False)
     return int(_thread.stream)

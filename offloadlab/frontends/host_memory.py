@@ -18,6 +18,7 @@ from offloadlab.calls import HOST_WINDOW_BITS, HOST_WINDOWS, Driver, SharedKind,
 from offloadlab.findings import unsupported
 from offloadlab.frontends import page_faults, stack
 from offloadlab.frontends.page_faults import NO_ACCESS, READ, READ_WRITE
+from offloadlab.units import round_up
 
 _PAGE = mmap.PAGESIZE
 _USES_MEMORY = ("read", "write", "assign", "peek", "has_changed", "compute", "prefetch", "launch", "advise")
@@ -44,11 +45,11 @@ class HostBuffer:
             page_faults.unmap(*self._mapping)
             raise
         end = self.host_address + nbytes
-        self._guarded = range(self.host_address, -(-end // _PAGE) * _PAGE)
+        self._guarded = range(self.host_address, round_up(end, _PAGE))
         self._open: list[tuple[range, int]] = []
         if registered:
             # Its first and last pages hold other objects too, so they cannot be locked.
-            first = min(-(-registered // _PAGE) * _PAGE, end)
+            first = min(round_up(registered, _PAGE), end)
             self._guarded = range(first, max(end // _PAGE * _PAGE, first))
             self._open = [(self._guarded, READ_WRITE)]
         self._edges = [range(self.host_address, self._guarded.start), range(self._guarded.stop, end)]
@@ -106,7 +107,7 @@ class HostBuffer:
         grant = self.driver.touch(self.address + offset, is_write, stack.caller())
         start = grant.address - self.address + self.host_address
         first, stop = max(start // _PAGE * _PAGE, self._guarded.start), start + len(grant.data)
-        pages = range(first, min(-(-stop // _PAGE) * _PAGE, self._guarded.stop))
+        pages = range(first, min(round_up(stop, _PAGE), self._guarded.stop))
         # What the host has written since the device last heard is newer than the grant.
         kept = [
             range(max(each.start, first), min(each.stop, pages.stop))
@@ -177,8 +178,8 @@ class _Coherent:
 
         def call(*arguments: Any) -> Any:
             with _lock:
-                own = [each for each in list(_buffers.values()) if _plain(each.driver) is self.plain]
-                own = own if name in _USES_MEMORY else []
+                buffers = list(_buffers.values()) if name in _USES_MEMORY else []
+                own = [each for each in buffers if _plain(each.driver) is self.plain]
                 _calls_in_progress.append(name)
                 try:
                     for buffer in own:

@@ -27,6 +27,12 @@ def version() -> str:
     return "{}.{}".format(*nvrtc.nvrtcVersion()[1:])
 
 
+def version_number() -> int:
+    """As CUDA's driver and runtime give theirs: 13020 for 13.2."""
+    _, major, minor = nvrtc.nvrtcVersion()
+    return int(1000 * major + 10 * minor)
+
+
 @cache
 def _include_options() -> list[str]:
     folders = (pathfinder.find_nvidia_header_directory(name) for name in ("cudart", "cccl"))

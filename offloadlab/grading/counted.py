@@ -52,10 +52,8 @@ class CountedRun:
             return [error]
         exercise, hints = self.exercise, Trace()
         small = list(exercise.sizes(self.rng))
-        cases = [(size, False) for size in small]
-        for size, is_large in cases + [
-            (size, True) for size in (*exercise.large_sizes, exercise.counted_size)
-        ]:
+        large = [*exercise.large_sizes, exercise.counted_size]
+        for size, is_large in [(size, False) for size in small] + [(size, True) for size in large]:
             faults = self._faults(size, is_large)
             if is_large and self._only_ran_out(faults):
                 self.failed_case, self.too_slow = "", True
@@ -88,8 +86,9 @@ class CountedRun:
         """The race check covers every order of plain accesses, but not of atomics."""
         counted, self.device.contrary = self.trace, True
         uses_atomics = counted.total("global_atomics") + counted.total("shared_atomics")
-        for size in (small_size, self.exercise.counted_size) if uses_atomics else ():
-            faults = self._faults(size, is_large=size is not small_size)
+        cases = [(small_size, False), (self.exercise.counted_size, True)] if uses_atomics else []
+        for size, is_large in cases:
+            faults = self._faults(size, is_large)
             # Interleaving multiplies a sound retry loop's passes, so running out proves nothing.
             if self._only_ran_out(faults):
                 break

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from offloadlab.findings import Finding, Place
 from offloadlab.trace import Trace
+from offloadlab.units import SECTOR_BYTES
 
-SECTOR_BYTES = 32
 Counters = Mapping[str, int]
 
 

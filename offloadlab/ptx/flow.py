@@ -114,6 +114,10 @@ class Flow:
     def readers(self) -> dict[Register, list[int]]:
         return self._index_by(lambda instruction: instruction.reads)
 
+    def only_writer(self, operand: object) -> Instruction | None:
+        writers = self.writers.get(operand, ()) if isinstance(operand, Register) else ()
+        return self.instructions[writers[0]] if len(writers) == 1 else None
+
     def _index_by(self, registers: Callable[[Instruction], Iterable[Register]]) -> dict[Register, list[int]]:
         found: dict[Register, list[int]] = {}
         for index, instruction in enumerate(self.instructions):

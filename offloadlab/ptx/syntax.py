@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from offloadlab.units import round_up
+
 
 class PtxError(ValueError):
     """The text is not PTX that this parser understands."""
@@ -190,7 +192,3 @@ def lay_out(variables: list[Variable]) -> tuple[dict[str, int], int]:
         offsets[variable.name] = round_up(end, variable.align)
         end = offsets[variable.name] + variable.size
     return offsets, end
-
-
-def round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple

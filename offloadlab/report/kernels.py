@@ -105,9 +105,9 @@ def _active_lanes(counters: Counter[str]) -> float:
 
 def _rows(totals: Counter[str], launches: list[LaunchRecord]) -> Iterator[tuple[str, float, str]]:
     for access, operation in _NSIGHT_OPERATIONS.items():
-        for name, label in (("requests", "requests"), ("sectors", "sectors")):
+        for name in ("requests", "sectors"):
             metric = f"l1tex__t_{name}_pipe_lsu_mem_global_op_{operation}"
-            yield f"global {access} {label}", totals[f"global_{access}_{name}"], metric
+            yield f"global {access} {name}", totals[f"global_{access}_{name}"], metric
         yield (
             "  ideal sectors",
             totals[f"global_{access}_ideal_sectors"],

@@ -8,7 +8,8 @@ import numpy as np
 
 from offloadlab.calls import Dim3
 from offloadlab.findings import unsupported
-from offloadlab.ptx.syntax import Variable, round_up
+from offloadlab.ptx.syntax import Variable
+from offloadlab.units import round_up
 from offloadlab.vgpu import specials
 from offloadlab.vgpu.core import layout
 from offloadlab.vgpu.core.layout import LANES, Block, Path, Region, Space, Warp

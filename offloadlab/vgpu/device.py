@@ -122,7 +122,7 @@ class Device:
             )
         else:
             seconds = timing.streaming(self.profile, used[0].nbytes + used[1].nbytes)
-            self._dispatcher.streams.spend(timing.LAUNCH_FROM["library"])
+            self._streams.spend(timing.LAUNCH_FROM["library"])
             self._dispatcher.copy_within_device(max(source.nbytes, destination.nbytes), seconds, used, origin)
 
     @_call
@@ -143,7 +143,7 @@ class Device:
             self.memory.write(view, content)
         bytes_read, bytes_written = (sum(each.nbytes for each in used) for used in (reads, writes))
         seconds = timing.streaming(self.profile, bytes_read + bytes_written, work.operations)
-        self._dispatcher.streams.spend(timing.LAUNCH_FROM["library"])
+        self._streams.spend(timing.LAUNCH_FROM["library"])
         self._dispatcher.compute(work.name, seconds, reads + writes, origin)
         record = LibraryLaunch(work.name, bytes_read, bytes_written, work.operations, origin.place, seconds)
         self.trace.library_launches.append(record)

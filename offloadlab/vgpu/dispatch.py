@@ -9,6 +9,7 @@ import numpy as np
 from offloadlab.calls import Advice, Origin
 from offloadlab.findings import Finding, Place, stop
 from offloadlab.trace import Trace, Transfer
+from offloadlab.units import round_up
 from offloadlab.vgpu import timing
 from offloadlab.vgpu.core.layout import Touch
 from offloadlab.vgpu.footprints import Footprint
@@ -148,7 +149,7 @@ class Dispatcher:
                 self._host_fault(moved.nbytes, place)
                 self._warn_of_thrashing(residency, place)
         page, position = mmap.PAGESIZE, offset + skew
-        low = -(-(alike.start + skew) // page) * page if alike.start else 0
+        low = round_up(alike.start + skew, page) if alike.start else 0
         high = (alike.stop + skew) // page * page if alike.stop < size else size + skew
         low = min(max(low, position // unit * unit), position // page * page)
         high = max(min(high, (position // unit + 1) * unit), (position // page + 1) * page)

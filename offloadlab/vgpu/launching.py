@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from offloadlab.calls import Launch, Origin
 from offloadlab.findings import Finding, FindingError, stop
 from offloadlab.trace import LaunchRecord
+from offloadlab.units import SECTOR_BYTES
 from offloadlab.vgpu import footprints, rules, timing
 from offloadlab.vgpu.core.layout import MAX_CLOCK, Touch
 from offloadlab.vgpu.core.load import advance
@@ -18,8 +19,6 @@ from offloadlab.vgpu.memory import Memory
 from offloadlab.vgpu.modules import Kernel
 from offloadlab.vgpu.samples import MOST_SAMPLES, collect_samples
 from offloadlab.vgpu.services import Services
-
-_SECTOR_BYTES = 32
 
 
 @dataclass
@@ -96,8 +95,8 @@ def _memory_bytes(counters: dict[str, int], used: list[footprints.Footprint]) ->
     for footprint in used:
         spans[footprint.touch == Touch.READ] += int(footprint.ends[-1] - footprint.starts[0])
     written = counters["global_store_sectors"] + counters["global_atomic_sectors"]
-    return min(spans[True], _SECTOR_BYTES * counters["global_load_sectors"]) + min(
-        spans[False], _SECTOR_BYTES * written
+    return min(spans[True], SECTOR_BYTES * counters["global_load_sectors"]) + min(
+        spans[False], SECTOR_BYTES * written
     )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from offloadlab.calls import NamedArray, SharedKind, View
 from offloadlab.findings import stop
-from offloadlab.ptx.syntax import round_up
+from offloadlab.units import round_up
 from offloadlab.vgpu.core.layout import (
     FIRST_DEVICE_REGION,
     HOST_ADDRESSES,

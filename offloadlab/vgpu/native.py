@@ -47,10 +47,6 @@ def _symbol(sources: Path, key: str) -> str:
     return f"{sources.name}_{hashlib.sha256(_fingerprint(sources) + key.encode()).hexdigest()[:32]}"
 
 
-def is_cached(sources: Path, key: str) -> bool:
-    return _read(cache_folder() / _symbol(sources, key)) is not None
-
-
 def function_address(sources: Path, key: str, build: Callable[[str], llvm.ModuleRef]) -> int:
     """The address of the function that `build(name)` defines, which is called only if no copy is kept."""
     symbol = _symbol(sources, key)

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Iterator
 
 from offloadlab.findings import stop, unsupported
-from offloadlab.ptx.syntax import round_up
+from offloadlab.units import round_up
 from offloadlab.vgpu.core.layout import FIRST_GLOBAL_REGION, LANES, Space, region_index
 from offloadlab.vgpu.execution import Execution
 from offloadlab.vgpu.lowering.rewriting import FRAME

@@ -18,9 +18,6 @@ from offloadlab.frontends.cupy.memory import MemoryPointer, pointer_to
 from offloadlab.frontends.cupy.pools import alloc
 from offloadlab.frontends.cupy.streams import ExternalStream, get_current_stream, origin
 
-# The array interface forbids 0 as a stream, and has this for the legacy default one.
-_LEGACY_HANDLE = 1
-
 
 class _Layout(np.ndarray[Any, Any]):
     """A NumPy array at a device address: good for working out views, and never to be read."""
@@ -132,7 +129,8 @@ class ndarray(NDArrayOperatorsMixin, Partial):
             "typestr": self.dtype.str,
             "descr": self.dtype.descr,
             "data": (self.data.ptr if self.size else 0, False),
-            "stream": get_current_stream().ptr or _LEGACY_HANDLE,
+            # The interface forbids 0 as a stream.
+            "stream": get_current_stream().ptr or context.LEGACY_STREAM,
             "version": 3,
         }
 

@@ -13,6 +13,7 @@ from offloadlab.frontends.cupy.device import Device
 from offloadlab.frontends.cupy.errors import OutOfMemoryError
 from offloadlab.frontends.cupy.memory import BaseMemory, MemoryPointer, malloc
 from offloadlab.frontends.cupy.streams import Stream, get_current_stream
+from offloadlab.units import round_up
 
 Allocator = Callable[[int], MemoryPointer]
 UNIT_BYTES = 512
@@ -44,7 +45,7 @@ class MemoryPool:
     def malloc(self, size: int) -> MemoryPointer:
         if not size:
             return malloc(0)
-        charge = -(-size // UNIT_BYTES) * UNIT_BYTES
+        charge = round_up(size, UNIT_BYTES)
         with self._lock:
             stream = get_current_stream().ptr
             fitting = [each for each in self._roomy() if each.stream == stream and each.free >= charge]

@@ -16,11 +16,6 @@ _allocations: dict[int, object] = {}
 _registered: dict[int, HostBuffer] = {}
 
 
-def _version() -> int:
-    major, minor = map(int, nvrtc.version().split("."))
-    return 1000 * major + 10 * minor
-
-
 def _keep(allocation: memory.BaseMemory | PinnedMemory) -> int:
     _allocations[allocation.ptr] = allocation
     return allocation.ptr
@@ -75,8 +70,8 @@ def names() -> dict[str, Any]:
         "cudaCpuDeviceId": memory.CPU_DEVICE,
         "is_hip": False,
         "deviceSynchronize": Device().synchronize,
-        "driverGetVersion": _version,
-        "runtimeGetVersion": _version,
+        "driverGetVersion": nvrtc.version_number,
+        "runtimeGetVersion": nvrtc.version_number,
         "getDevice": lambda: 0,
         "getDeviceCount": lambda: 1,
         "getDeviceProperties": properties,

@@ -8,7 +8,6 @@ from offloadlab.calls import Origin
 from offloadlab.frontends import context
 from offloadlab.frontends.cupy.errors import CUDARuntimeError, Partial, raising
 
-_PER_THREAD = 2
 _thread = threading.local()
 
 
@@ -70,7 +69,11 @@ class Stream(Partial):
         is_new = not (null or ptds)
         self.is_non_blocking, self.device_id = is_new and bool(non_blocking), 0 if is_new else -1
         self.ptr = (
-            context.driver().create_stream(bool(non_blocking)) if is_new else 0 if null else _PER_THREAD
+            context.driver().create_stream(bool(non_blocking))
+            if is_new
+            else 0
+            if null
+            else context.PER_THREAD_STREAM
         )
 
     def __eq__(self, other: object) -> bool:

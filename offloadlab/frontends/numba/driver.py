@@ -54,8 +54,7 @@ class _Functions:
         )
 
     def cuDriverGetVersion(self) -> int:
-        major, minor = map(int, nvrtc.version().split("."))
-        return 1000 * major + 10 * minor
+        return nvrtc.version_number()
 
     def cuDeviceGetCount(self) -> int:
         return 1

@@ -2,11 +2,11 @@
 
 import math
 
-from offloadlab.grading.targets import SECTOR_BYTES
 from offloadlab.profiles import WARP_SIZE
 from offloadlab.report.pictures.access import CELL, LEFT, Access, draw_cell
 from offloadlab.report.pictures.canvas import BLUE, ORANGE, Canvas, Picture
 from offloadlab.report.wording import counted, percent
+from offloadlab.units import SECTOR_BYTES
 
 _MOVED, _NEEDED, _HEIGHT = 54, 84, 22
 _FULL_WARP_OF_FLOATS = 4

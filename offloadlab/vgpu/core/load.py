@@ -18,10 +18,6 @@ _SOURCES = Path(__file__).parent
 _INLINE_THRESHOLD = 400
 
 
-def is_built() -> bool:
-    return native.is_cached(_SOURCES, "advance")
-
-
 def _build(name: str) -> llvm.ModuleRef:
     logging.getLogger("offloadlab").warning("Compiling the virtual GPU for this machine. This happens once.")
     # The user's Numba settings must not reach the core, and optimising once, below, is much quicker.

@@ -20,12 +20,16 @@ def element_count(instruction: Instruction) -> int:
     return len(instruction.sources) - 1 if instruction.opcode == "st" else len(instruction.results)
 
 
+def access_size(instruction: Instruction) -> int:
+    return access_width(instruction) * element_count(instruction)
+
+
 def store_targets(flow: Flow) -> list[tuple[Symbol, str | None, int]]:
     """For each store: a parameter or variable that its address may come from, its space, and its size."""
     targets = []
     for instruction in flow.instructions:
         if instruction.opcode in ("st", "atom") and instruction.space != "local":
-            size = access_width(instruction) * element_count(instruction)
+            size = access_size(instruction)
             targets += [(root, instruction.space, size) for root in _roots(flow, instruction)]
     return targets
 
@@ -136,10 +140,9 @@ def _cell(flow: Flow, access: Instruction) -> object:
     """An address as an expression, equal for two that the compiler computed separately."""
 
     def expression(operand: object, depth: int) -> object:
-        writers = flow.writers.get(operand, ()) if isinstance(operand, Register) else ()
-        if len(writers) != 1 or not depth or flow.instructions[writers[0]].address:
+        writer = flow.only_writer(operand)
+        if not writer or not depth or writer.address:
             return operand
-        writer = flow.instructions[writers[0]]
         if writer.opcode == "mov":
             return expression(writer.sources[0], depth - 1)
         return writer.name, *(expression(source, depth - 1) for source in writer.sources)

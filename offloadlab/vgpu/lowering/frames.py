@@ -17,8 +17,8 @@ from offloadlab.ptx.syntax import (
     Register,
     Symbol,
     lay_out,
-    round_up,
 )
+from offloadlab.units import round_up
 from offloadlab.vgpu.lowering.control import call_variables
 from offloadlab.vgpu.lowering.rewriting import FRAME, STACK, make, rewrite, temporary
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from offloadlab.ptx.flow import Flow
 from offloadlab.ptx.syntax import Address, Immediate, Instruction, Operand, Register, Symbol
-from offloadlab.vgpu.lowering.accesses import access_width, element_count
+from offloadlab.vgpu.lowering.accesses import access_size
 
 _WIDEST = 16
 _ZERO_BITS = 4
@@ -25,7 +25,7 @@ def merged_accesses(flow: Flow, shared_offsets: dict[str, int]) -> dict[int, tup
         for size in (size for size in (_WIDEST, 8) if size <= alignment):
             chunks: dict[tuple[int, int], list[int]] = {}
             for index in offsets.keys() - merged.keys():
-                key = offsets[index] // size * size, _size(flow.instructions[index])
+                key = offsets[index] // size * size, access_size(flow.instructions[index])
                 chunks.setdefault(key, []).append(index)
             for (start, _), members in chunks.items():
                 if len(members) > 1 and _fills(flow, offsets, members, size):
@@ -48,20 +48,18 @@ def _repeated_loads(flow: Flow) -> Iterator[int]:
             if instruction.opcode == "st" or instruction.opcode in _FENCES:
                 loaded.clear()
             elif instruction.address and _is_plain(instruction):
-                if (instruction.address, _size(instruction)) in loaded:
+                if (instruction.address, access_size(instruction)) in loaded:
                     yield index
-                loaded.add((instruction.address, _size(instruction)))
+                loaded.add((instruction.address, access_size(instruction)))
             loaded = {each for each in loaded if each[0].base not in instruction.writes}
         loaded_by_end[number] = loaded
 
 
-def _size(instruction: Instruction) -> int:
-    return access_width(instruction) * element_count(instruction)
-
-
 def _fills(flow: Flow, offsets: dict[int, int], members: list[int], size: int) -> bool:
     """A store must fill the wide access; a load may leave one word of four unused."""
-    covered = {offsets[index] + byte for index in members for byte in range(_size(flow.instructions[index]))}
+    covered = {
+        offsets[index] + byte for index in members for byte in range(access_size(flow.instructions[index]))
+    }
     return len(covered) >= (size * 3 // 4 if flow.instructions[members[0]].opcode == "ld" else size)
 
 
@@ -80,20 +78,15 @@ def _neighbours(flow: Flow, block: range) -> Iterator[tuple[Operand, dict[int, i
             if opcode in _FENCES or key[1] in instruction.writes or crosses:
                 yield key[1], open_groups.pop(key)
         plain = instruction.space == "shared" and _is_plain(instruction)
-        if base and plain and opcode in ("ld", "st") and _size(instruction) >= 4:
+        if base and plain and opcode in ("ld", "st") and access_size(instruction) >= 4:
             open_groups.setdefault((opcode, base), {})[index] = offset
     yield from ((key[1], group) for key, group in open_groups.items())
-
-
-def _only_writer(flow: Flow, operand: Operand | None) -> Instruction | None:
-    writers = flow.writers.get(operand, ()) if isinstance(operand, Register) else ()
-    return flow.instructions[writers[0]] if len(writers) == 1 else None
 
 
 def _split(flow: Flow, base: Operand, offset: int) -> tuple[Operand, int]:
     """Fold copies and added constants into the offset."""
     for _ in range(8):
-        writer = _only_writer(flow, base)
+        writer = flow.only_writer(base)
         if writer and writer.opcode == "mov" and len(writer.sources) == len(writer.results) == 1:
             base = writer.sources[0]
         elif writer and writer.opcode == "add" and isinstance(constant := writer.sources[1], Immediate):
@@ -102,7 +95,7 @@ def _split(flow: Flow, base: Operand, offset: int) -> tuple[Operand, int]:
 
 
 def _array(flow: Flow, operand: Operand | None, depth: int = 6) -> str | None:
-    writer = _only_writer(flow, operand)
+    writer = flow.only_writer(operand)
     if writer and depth and writer.opcode in ("mov", "add", "mad", "cvt"):
         return next(filter(None, (_array(flow, source, depth - 1) for source in writer.sources)), None)
     return operand.name if isinstance(operand, Symbol) and operand.name[0] not in "%#" else None

@@ -21,8 +21,8 @@ from offloadlab.ptx.syntax import (
     Symbol,
     Variable,
     lay_out,
-    round_up,
 )
+from offloadlab.units import round_up
 from offloadlab.vgpu.core.layout import ALL_LANES, MAX_OPS, NONE, Held, Kind, Op, Space, Trait
 from offloadlab.vgpu.isa.handlers import Form, atomic_handler, handler
 from offloadlab.vgpu.isa.operation import UnknownFormError

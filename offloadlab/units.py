@@ -1,0 +1,7 @@
+"""The units that memory comes in."""
+
+SECTOR_BYTES = 32
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
